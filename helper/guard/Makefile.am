@@ -1,0 +1,1 @@
+# The guards on what runs inside: commands and system calls.

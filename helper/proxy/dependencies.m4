@@ -1,0 +1,1 @@
+# The libraries that the proxy and the bridge need.

@@ -1,0 +1,24 @@
+/* The network bridge: listeners inside a sandbox, and the proxy outside that serves them. */
+#pragma once
+
+#include "backend/spaces.h"
+#include "plan/plan.h"
+#include "sys/audit.h"
+
+struct bridge;
+struct event_base;
+
+/* Called as root for a standing sandbox and as the user for a one-shot one, in the host's
+ * namespaces, before anything runs inside. The bridge adds its own events to BASE and reaps its
+ * own children. PLAN lasts until the next reload, and the other arguments until the stop.
+ * Returns NULL with ERR filled on failure. */
+MUST_CHECK struct bridge *bridge_start(const struct plan *plan, const struct spaces *spaces,
+				       struct event_base *base, struct audit *audit,
+				       struct error *err);
+
+/* Puts PLAN in force, and returns once it is. A failure leaves the old one. The caller has already
+ * refused a change between a shared network and an own one. */
+MUST_CHECK int bridge_reload(struct bridge *bridge, const struct plan *plan, struct error *err);
+
+/* Ends the proxy and frees BRIDGE, which may be NULL. Does not wait without a deadline. */
+void bridge_stop(struct bridge *bridge);

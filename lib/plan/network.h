@@ -1,0 +1,23 @@
+/* The network's part of a plan. */
+#pragma once
+
+#include "plan/plan.h"
+
+#include <stdio.h>
+
+/* Fills PLAN->network, and adds the files and variables that lead programs to the proxy. */
+MUST_CHECK int network_plan_build(struct plan *plan, struct error *err);
+
+/* Adds to PATHS the host's files that hold credentials, so that they are hidden. Runs before the
+ * file policy is planned. */
+MUST_CHECK int network_secret_files(struct plan *plan, string_vec *paths, struct error *err);
+
+/* Whether the sandbox shares the host's network instead of having its own. */
+bool network_is_shared(const struct plan *plan);
+
+/* For `warden plan`: an object that the caller owns, or NULL. */
+json_t *network_describe(const struct plan *plan);
+
+/* For `warden explain HOST[:PORT]`: writes the answer to OUT. */
+MUST_CHECK int network_explain(const struct plan *plan, const char *target, FILE *out,
+			       struct error *err);

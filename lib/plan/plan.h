@@ -1,0 +1,130 @@
+/* Policy and an account to a plan: a sorted, resolved value that names no backend. `warden plan`
+ * prints it, `warden explain` queries it and the backend builds it, so they cannot disagree. */
+#pragma once
+
+#include "policy/policy.h"
+
+#include <jansson.h>
+
+enum access {
+	ACCESS_NONE,
+	ACCESS_READ,
+	ACCESS_WRITE,
+};
+
+enum path_kind {
+	PATH_HOST,    /* SOURCE, a file or tree of the host */
+	PATH_DEVICE,  /* the same, and its device nodes work */
+	PATH_HIDDEN,  /* an empty, read-only stand-in for SOURCE */
+	PATH_PRIVATE, /* a directory in memory, of the sandbox's own */
+	PATH_KERNEL,  /* the sandbox's own /proc or /dev */
+	PATH_FILE,    /* a read-only file that holds CONTENT */
+	PATH_LINK,    /* a symbolic link to CONTENT */
+	PATH_SAVED,   /* a copy of the file SOURCE, which is saved back when it changes */
+	PATH_PIN,     /* rules only: PATH must stay where it is */
+	PATH_COVER,   /* rules only: whatever PATH inherits must be a mount of its own */
+};
+
+/* Among rules for one path, the higher rank wins, then the lesser access, then the later layer. */
+enum rank {
+	RANK_DEFAULT,
+	RANK_GLOB,
+	RANK_EXACT,
+	RANK_FIXED,
+};
+
+struct plan_path {
+	const char *path;   /* inside the sandbox: absolute, clean and free of links */
+	const char *source; /* on the host, likewise; or NULL */
+	const char *content;
+	size_t size;
+	mode_t mode; /* the file's type and, for what Warden makes, its permissions */
+	enum path_kind kind;
+	enum access access;
+	enum rank rank;
+	bool only_restricts; /* it applies only where it lessens access to the host's files */
+	bool create;         /* SOURCE is missing: make it, empty, with the account's rights */
+	bool state;          /* SOURCE is Warden's own, so mount points may be made in it */
+	bool optional;       /* SOURCE may have gone by the time that it is attached */
+	bool implied;        /* PARENT already gives exactly this, so it needs no mount */
+	const char *rule;    /* as written, or why Warden adds it */
+	struct origin origin;
+	const struct plan_path *parent; /* the nearest mount above; NULL for the root */
+};
+
+typedef VEC(struct plan_path) path_vec;
+
+/* A directory or link that must not be renamed, or a restriction would go with it. */
+struct plan_pin {
+	const char *path;
+	const struct plan_path *tree; /* the writable mount that holds it */
+};
+
+struct plan {
+	struct arena arena;
+	struct policy policy;
+	bool one_shot; /* built in a user namespace, for one command */
+	const char *shell;
+	const char *working_dir;
+	bool strict;
+	bool linger;
+	bool enable_pty;
+	path_vec rules; /* all that was asked for */
+	path_vec paths; /* what that comes to: one entry a path, in path_compare's order */
+	VEC(struct plan_pin) pins; /* in the same order */
+	string_vec variables;      /* NAME=VALUE */
+	string_vec warnings;
+	struct network_plan *network;
+	struct syscall_plan *syscalls;
+	struct guard_plan *guards;
+};
+
+#define AUTO_PLAN __attribute__((cleanup(plan_drop)))
+
+/* Loads the policy and plans it. Looks at the host's files but changes nothing. Returns a plan
+ * that the caller frees, or NULL with ERR filled. POLICY_EXEC implies ONE_SHOT. */
+MUST_CHECK struct plan *plan_new(const struct policy_request *request, bool one_shot,
+				 struct error *err);
+
+/* The same for a loaded POLICY, which it takes over in any case. */
+MUST_CHECK struct plan *plan_from_policy(struct policy *policy, bool one_shot, struct error *err);
+
+void plan_drop(struct plan **plan);
+
+/* The entry that decides PATH, which must be free of links: its own or the nearest above. NULL
+ * means that nothing is there. */
+const struct plan_path *plan_lookup(const struct plan *plan, const char *path);
+
+/* The index of the first entry at or after PATH. */
+size_t plan_seek(const struct plan *plan, const char *path);
+
+/* The plan as JSON, which the caller owns, or NULL. Holds no variable's value. */
+json_t *plan_describe(const struct plan *plan);
+
+/* TEXT as a JSON string, with '?' for bytes that are not UTF-8. NULL if out of memory. */
+json_t *plan_json_text(const char *text);
+
+/*
+ * For the parts of a plan. By then PLAN->paths holds the file policy; what they add shows there
+ * once all have run. Strings must last as long as the plan. WHY is a few words for `warden plan`.
+ */
+
+/* A read-only file. Where PATH is in a tree of the host, it must exist there, or is left out. */
+MUST_CHECK int plan_add_file(struct plan *plan, const char *path, const char *content, size_t size,
+			     mode_t mode, const char *why, struct error *err);
+
+/* The host's SOURCE, which must exist and be free of links, read-only at PATH. */
+MUST_CHECK int plan_add_bind(struct plan *plan, const char *source, const char *path,
+			     const char *why, struct error *err);
+
+/* The same for a tree, in which whatever policy hides stays hidden. */
+MUST_CHECK int plan_add_view(struct plan *plan, const char *source, const char *path,
+			     const char *why, struct error *err);
+
+/* A variable, which `environment.set` may replace. */
+MUST_CHECK int plan_add_variable(struct plan *plan, const char *name, const char *value,
+				 struct error *err);
+
+/* ORIGIN may be NULL. */
+MUST_CHECK int plan_warn(struct plan *plan, const struct origin *origin, struct error *err,
+			 const char *format, ...) PRINTF_LIKE(4);

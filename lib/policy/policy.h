@@ -1,0 +1,107 @@
+/* Text to policy: reads the layers, checks every value, and merges them. */
+#pragma once
+
+#include "sys/account.h"
+#include "sys/arena.h"
+
+enum source {
+	SOURCE_DEFAULT,
+	SOURCE_PRESET,
+	SOURCE_SYSTEM,  /* root's files, and their `accounts` entries */
+	SOURCE_USER,    /* the caller's own file, or --config */
+	SOURCE_PROJECT, /* .warden.conf, which the agent can write */
+	SOURCE_FLAG,
+};
+
+struct origin {
+	const char *file; /* or a word, such as "default" or "--write" */
+	unsigned line;    /* 0 if FILE is a word */
+	unsigned layer;   /* later layers are higher */
+	enum source source;
+};
+
+/* "FILE:LINE", or the word. */
+struct origin_text {
+	char text[512];
+};
+struct origin_text origin_text(const struct origin *origin);
+
+/* One value: a scalar, an entry of a list, or a record. */
+struct setting {
+	const char *text; /* for a record, its first field */
+	long long number; /* a number, or 0 or 1 for a flag */
+	struct origin origin;
+	struct settings *fields; /* records only */
+	bool drops;              /* it was written "!text"; merging removes these */
+};
+
+typedef VEC(struct setting) setting_vec;
+
+/* Values by key: a whole policy's, or one record's. Starts zeroed. */
+struct settings {
+	VEC(struct settings_slot) slots;
+};
+
+struct settings_slot {
+	const struct policy_key *key;
+	setting_vec values;
+};
+
+/* KEY is a dotted name, or a field's. A list that is not set is empty. The scalar in force is the
+ * last one given, or the key's default; with neither, these return NULL, NULL and 0. */
+const setting_vec *settings_list(const struct settings *settings, const char *key);
+const struct setting *settings_get(const struct settings *settings, const char *key);
+const char *settings_text(const struct settings *settings, const char *key);
+long long settings_number(const struct settings *settings, const char *key);
+bool settings_is(const struct settings *settings, const char *key, const char *choice);
+
+/* One option of `warden exec`, such as { "--write", "/srv" }. */
+struct policy_flag {
+	const char *option;
+	const char *value;
+};
+
+enum policy_use {
+	POLICY_ACCOUNT, /* a confined account: root's files only */
+	POLICY_EXEC,    /* also the caller's files and flags */
+};
+
+struct policy_request {
+	const struct account *account;
+	enum policy_use use;
+	/* The rest is for POLICY_EXEC. */
+	const char *working_dir; /* absolute and free of links */
+	const char *config;      /* read instead of .warden.conf; or NULL */
+	const struct policy_flag *flags;
+	size_t flag_count;
+};
+
+struct policy {
+	struct arena arena;
+	struct settings values;
+	struct account account;
+	enum policy_use use;
+	const char *working_dir; /* NULL for POLICY_ACCOUNT */
+	string_vec files;        /* those that were read, presets aside */
+	string_vec faults;       /* each as "file:line: message" */
+};
+
+#define AUTO_POLICY __attribute__((cleanup(policy_free)))
+
+/* Fills POLICY, which the caller must free even after a failure. ERR gets the first fault, and
+ * POLICY->faults all that were found. */
+MUST_CHECK int policy_load(struct policy *policy, const struct policy_request *request,
+			   struct error *err);
+
+/* The same for FILE alone, whoever owns it, as the layer that its name suggests. */
+MUST_CHECK int policy_load_file(struct policy *policy, const struct account *account,
+				const char *file, struct error *err);
+
+void policy_free(struct policy *policy);
+
+/* A number that changes whenever root's files do. Reads none of them. */
+unsigned long long policy_stamp(void);
+
+/* Reads the one list KEY from a policy file that Warden ships, such as a host group. */
+MUST_CHECK int policy_read_list(struct arena *arena, const char *file, const char *key,
+				setting_vec *values, struct error *err);

@@ -1,0 +1,8 @@
+/* Loads a compiled syscall filter. Needs libc alone, so that the module can. */
+#pragma once
+
+#include "sys/error.h"
+
+/* Puts PROGRAM, from filter_program, on the caller, who must have no_new_privs. *LISTENER becomes
+ * -1, or a descriptor that the caller must pass to the sandbox's supervisor and then close. */
+MUST_CHECK int filter_load(int program, int *listener, struct error *err);

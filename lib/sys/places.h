@@ -1,0 +1,20 @@
+/* Where Warden's files are. The build defines the directories that start with WARDEN_. */
+#pragma once
+
+#define POLICY_FILE WARDEN_SYSCONFDIR "/warden.conf"
+#define POLICY_DIR WARDEN_SYSCONFDIR "/warden.d"
+#define SECRETS_DIR WARDEN_SYSCONFDIR "/warden/secrets"
+#define PRESETS_DIR WARDEN_DATADIR "/presets"
+#define STATE_DIR WARDEN_LOCALSTATEDIR "/lib/warden"
+#define LOG_DIR WARDEN_LOCALSTATEDIR "/log/warden"
+
+#define WARDEN_PROGRAM WARDEN_BINDIR "/warden"
+#define WSH_PROGRAM WARDEN_BINDIR "/wsh"
+#define HELPER_PROGRAM WARDEN_LIBEXECDIR "/warden-helper"
+#define INIT_PROGRAM WARDEN_LIBEXECDIR "/warden-init"
+#define PROXY_PROGRAM WARDEN_LIBEXECDIR "/warden-proxy"
+
+/* On the host, root's sockets and locks. Inside, a read-only directory of the sandbox's own. */
+#define RUN_DIR "/run/warden"
+/* Inside only: a directory that the account cannot enter. */
+#define PRIVATE_DIR RUN_DIR "/private"

@@ -1,0 +1,1 @@
+# The ways in: the module, wsh, and the commands that set them up.

@@ -1,0 +1,5 @@
+bin_PROGRAMS += shell/warden/warden
+shell_warden_warden_SOURCES = \
+	shell/warden/commands.h \
+	shell/warden/main.c
+shell_warden_warden_LDADD = lib/libwarden.la

@@ -1,0 +1,20 @@
+/* The commands of `warden`, a file each. */
+#pragma once
+
+#include "sys/error.h"
+
+#define EXIT_USAGE 2
+
+/* ARGV[0] is the command's name. Returns the exit code. main has already answered --help, and
+ * refused a command that needs root to anyone else. */
+typedef int command_main(int argc, char **argv);
+
+command_main command_add, command_check, command_exec, command_explain, command_inside, command_log,
+	command_login_shell, command_plan, command_reload, command_remove, command_setup,
+	command_stop, command_suggest;
+
+/* Prints ERR, and is EXIT_FAILURE. */
+int command_fail(const struct error *err);
+
+/* Prints the usage of the command NAME, and is EXIT_USAGE. */
+int command_usage(const char *name);

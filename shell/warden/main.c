@@ -1,0 +1,129 @@
+#include "shell/warden/commands.h"
+
+#include <err.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+#pragma weak command_add
+#pragma weak command_check
+#pragma weak command_exec
+#pragma weak command_explain
+#pragma weak command_inside
+#pragma weak command_log
+#pragma weak command_login_shell
+#pragma weak command_plan
+#pragma weak command_reload
+#pragma weak command_remove
+#pragma weak command_setup
+#pragma weak command_stop
+#pragma weak command_suggest
+
+static const struct command {
+	const char *name;
+	command_main *run;
+	bool needs_root;
+	const char *arguments;
+	const char *summary; /* NULL: for Warden's own use */
+} commands[] = {
+	{ "setup", command_setup, true, "[--undo]", "Prepare this host, or undo that" },
+	{ "add", command_add, true, "NAME [--key FILE]", "Create or adopt a confined account" },
+	{ "remove", command_remove, true, "NAME", "Release an account, keeping its files" },
+	{ "check", command_check, false, "[FILE]", "Validate policy" },
+	{ "plan", command_plan, false, "[--account NAME] [--backend NAME] [--json]",
+	  "Print what a sandbox would be" },
+	{ "explain", command_explain, false, "[--account NAME] PATH|HOST[:PORT]",
+	  "Say what access something gets, and why" },
+	{ "exec", command_exec, false,
+	  "[-C DIR] [--config FILE] [--write|--read|--hide PATH]\n"
+	  "       [--mount HOST:SANDBOX[:ro]] [--allow HOST] [--network MODE]\n"
+	  "       [--command NAME=RULE] [--backend NAME] [--dry-run] [--debug] -- COMMAND...",
+	  "Run one command in a sandbox of its own" },
+	{ "inside", command_inside, false, "", "Exit 0 inside a sandbox and 1 outside" },
+	{ "log", command_log, false, "[NAME] [--denied] [--since TIME] [--follow] [--json]",
+	  "Show the audit log" },
+	{ "suggest", command_suggest, false, "[NAME]",
+	  "Print rules that would allow what was denied" },
+	{ "reload", command_reload, true, "[NAME]", "Apply policy without ending a process" },
+	{ "stop", command_stop, true, "NAME", "End everything that an account runs" },
+	{ "login-shell", command_login_shell, false, "ARG0 [ARGUMENT...]", NULL },
+};
+
+static const struct command *find(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (strcmp(commands[i].name, name) == 0 && commands[i].run)
+			return &commands[i];
+	return NULL;
+}
+
+int command_fail(const struct error *err)
+{
+	warnx("%s", error_line(err).text);
+	return EXIT_FAILURE;
+}
+
+static void print_usage(FILE *out, const struct command *command)
+{
+	fprintf(out, "usage: warden %s%s%s\n", command->name, *command->arguments ? " " : "",
+		command->arguments);
+}
+
+int command_usage(const char *name)
+{
+	print_usage(stderr, find(name));
+	return EXIT_USAGE;
+}
+
+static void print_commands(FILE *out)
+{
+	fputs("usage: warden COMMAND [ARGUMENT...]\n\n", out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (commands[i].summary)
+			fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+	fputs("\nSee \"warden COMMAND --help\", warden(1) and warden.conf(5).\n", out);
+}
+
+static bool asks_help(const char *argument)
+{
+	return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (argc > 0 && (asks_help(argv[0]) || strcmp(argv[0], "help") == 0)) {
+		print_commands(stdout);
+		return EXIT_SUCCESS;
+	}
+	if (argc > 0 && strcmp(argv[0], "--version") == 0) {
+		puts(PACKAGE_STRING);
+		return EXIT_SUCCESS;
+	}
+	const struct command *command = argc > 0 ? find(argv[0]) : NULL;
+	if (!command) {
+		if (argc > 0)
+			warnx("there is no command \"%s\"", argv[0]);
+		print_commands(stderr);
+		return EXIT_USAGE;
+	}
+	if (argc > 1 && command->summary && asks_help(argv[1])) {
+		print_usage(stdout, command);
+		printf("%s.\n", command->summary);
+		return EXIT_SUCCESS;
+	}
+	if (command->needs_root && geteuid() != 0) {
+		warnx("\"warden %s\" needs root; run it with sudo", command->name);
+		return EXIT_FAILURE;
+	}
+	return command->run(argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+	int code = dispatch(argc - 1, argv + 1);
+	if (fflush(stdout) != 0 || ferror(stdout)) {
+		warnx("cannot write to standard output");
+		return code == EXIT_SUCCESS ? EXIT_FAILURE : code;
+	}
+	return code;
+}
