@@ -1,0 +1,157 @@
+#include "plan/syscalls.h"
+
+#include <string.h>
+#include <sys/syscall.h>
+
+/* Here `kills` means: if the action is "kill". */
+static const struct outcome usual_outcomes[RULING_COUNT] = {
+	[RULING_UNKNOWN] = { .error = ENOSYS },
+	[RULING_ALLOWED] = { .error = 0 },
+	[RULING_UNLISTED] = { EPERM, .kills = true, .recorded = true, .rule = "syscalls.allow" },
+	[RULING_DANGEROUS] = { EPERM, .kills = true, .recorded = true, .rule = "default" },
+	[RULING_PROBED] = { EPERM, .recorded = true, .rule = "default" },
+	[RULING_NESTING] = { EPERM, .kills = true, .recorded = true, .rule = "syscalls.nested" },
+	[RULING_TRACING] = { EPERM, .kills = true, .recorded = true, .rule = "mode" },
+	[RULING_DENIED] = { EPERM, .kills = true, .recorded = true, .rule = "syscalls.deny" },
+	[RULING_KEYRING] = { .error = EPERM },
+	/* PAM takes this to mean a kernel without auditing. Given EPERM, it fails the session. */
+	[RULING_PROTOCOL] = { .error = EPROTONOSUPPORT },
+	/* What the kernel says while Warden's own listener is open. */
+	[RULING_LISTENER] = { .error = EBUSY },
+};
+
+static void set_outcomes(struct outcome *outcomes, const struct plan *plan)
+{
+	const struct settings *values = &plan->policy.values;
+	for (size_t i = 0; i < RULING_COUNT; i++) {
+		outcomes[i] = usual_outcomes[i];
+		outcomes[i].kills &= settings_is(values, "syscalls.action", "kill");
+	}
+	if (settings_is(values, "syscalls.action", "log"))
+		outcomes[RULING_UNLISTED].error = 0;
+	if (settings_number(values, "syscalls.nested"))
+		outcomes[RULING_NESTING] = outcomes[RULING_ALLOWED];
+	if (!plan->strict)
+		outcomes[RULING_TRACING] = outcomes[RULING_ALLOWED];
+}
+
+static bool has_argument_rules(int number)
+{
+	for (size_t i = 0; i < argument_rule_count; i++)
+		if (argument_rules[i].call == number)
+			return true;
+	return false;
+}
+
+static bool is_denied(const struct plan *plan, const char *name)
+{
+	VEC_EACH (entry, settings_list(&plan->policy.values, "syscalls.deny"))
+		if (strcmp(entry->text, name) == 0)
+			return true;
+	return false;
+}
+
+static int allow_call(struct plan *plan, const struct setting *entry, struct error *err)
+{
+	struct syscall_plan *calls = plan->syscalls;
+	int number = syscall_number(entry->text);
+	if (number < 0 || is_denied(plan, entry->text))
+		return 0;
+	enum ruling was = calls->rulings[number];
+	calls->rulings[number] = RULING_ALLOWED;
+
+	const char *note = NULL;
+	if (has_argument_rules(number))
+		note = "changes nothing: the call is allowed, and its arguments are still checked";
+	else if (number == SYS_clone3 && calls->outcomes[RULING_NESTING].error)
+		note = "lets the sandbox make namespaces, whatever syscalls.nested says";
+	else if (was == RULING_DANGEROUS || was == RULING_PROBED || was == RULING_KEYRING)
+		note = "opens a part of the kernel that may lead out of the sandbox";
+	return note ? plan_warn(plan, &entry->origin, err, "allowing %s %s", entry->text, note) : 0;
+}
+
+static void deny_call(struct syscall_plan *calls, const char *name)
+{
+	/* A call that is refused anyway keeps its manner: keyctl must not start to kill. */
+	int number = syscall_number(name);
+	if (number >= 0 && calls->outcomes[calls->rulings[number]].error == 0)
+		calls->rulings[number] = RULING_DENIED;
+}
+
+int syscall_plan_build(struct plan *plan, struct error *err)
+{
+	const struct settings *values = &plan->policy.values;
+	struct syscall_plan *calls = arena_alloc(&plan->arena, sizeof(*calls), err);
+	if (!calls)
+		return -1;
+	plan->syscalls = calls;
+	syscall_set_defaults(calls->rulings);
+	set_outcomes(calls->outcomes, plan);
+	VEC_EACH (entry, settings_list(values, "syscalls.allow"))
+		if (allow_call(plan, entry, err) < 0)
+			return -1;
+	VEC_EACH (entry, settings_list(values, "syscalls.deny"))
+		deny_call(calls, entry->text);
+
+	const struct setting *debug = settings_get(values, "debug");
+	calls->off = debug && debug->number;
+	return calls->off ? plan_warn(plan, &debug->origin, err, "debug is on: no syscall filter")
+			  : 0;
+}
+
+static bool holds(const struct argument_test *test, const unsigned long long arguments[6])
+{
+	return (arguments[test->index] & test->mask) == test->value;
+}
+
+enum ruling syscall_judge(const struct syscall_plan *calls, int number,
+			  const unsigned long long arguments[6])
+{
+	if (number < 0 || number >= SYSCALL_LIMIT)
+		return RULING_UNKNOWN;
+	if (calls->rulings[number] != RULING_ALLOWED)
+		return calls->rulings[number];
+	for (size_t i = 0; i < argument_rule_count; i++) {
+		const struct argument_rule *rule = &argument_rules[i];
+		if (rule->call == number && holds(&rule->tests[0], arguments) &&
+		    holds(&rule->tests[1], arguments))
+			return rule->ruling;
+	}
+	return RULING_ALLOWED;
+}
+
+bool syscall_plan_same(const struct plan *left, const struct plan *right)
+{
+	const struct syscall_plan *one = left->syscalls;
+	const struct syscall_plan *other = right->syscalls;
+	for (size_t i = 0; i < RULING_COUNT; i++)
+		if (one->outcomes[i].error != other->outcomes[i].error ||
+		    one->outcomes[i].kills != other->outcomes[i].kills)
+			return false;
+	return one->off == other->off &&
+	       memcmp(one->rulings, other->rulings, sizeof(one->rulings)) == 0;
+}
+
+static json_t *describe_list(const struct settings *values, const char *key)
+{
+	json_t *names = json_array();
+	VEC_EACH (entry, settings_list(values, key)) {
+		if (json_array_append_new(names, json_string(entry->text)) < 0) {
+			json_decref(names);
+			return NULL;
+		}
+	}
+	return names;
+}
+
+json_t *syscall_describe(const struct plan *plan)
+{
+	const struct settings *values = &plan->policy.values;
+	const struct syscall_plan *calls = plan->syscalls;
+	return json_pack("{sb ss sb sb so so}", "filter", !calls->off, "action",
+			 settings_text(values, "syscalls.action"), "nested",
+			 calls->outcomes[RULING_NESTING].error == 0, "ptrace",
+			 calls->outcomes[calls->rulings[SYS_ptrace]].error == 0, "allow",
+			 describe_list(values, "syscalls.allow"), "deny",
+			 describe_list(values, "syscalls.deny"));
+}
