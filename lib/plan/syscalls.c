@@ -45,7 +45,8 @@ static bool has_argument_rules(int number)
 
 static bool is_denied(const struct plan *plan, const char *name)
 {
-	VEC_EACH (entry, settings_list(&plan->policy.values, "syscalls.deny"))
+	setting_vec denied = *settings_list(&plan->policy.values, "syscalls.deny");
+	VEC_EACH (entry, &denied)
 		if (strcmp(entry->text, name) == 0)
 			return true;
 	return false;
@@ -87,10 +88,12 @@ int syscall_plan_build(struct plan *plan, struct error *err)
 	plan->syscalls = calls;
 	syscall_set_defaults(calls->rulings);
 	set_outcomes(calls->outcomes, plan);
-	VEC_EACH (entry, settings_list(values, "syscalls.allow"))
+	setting_vec allowed = *settings_list(values, "syscalls.allow");
+	setting_vec denied = *settings_list(values, "syscalls.deny");
+	VEC_EACH (entry, &allowed)
 		if (allow_call(plan, entry, err) < 0)
 			return -1;
-	VEC_EACH (entry, settings_list(values, "syscalls.deny"))
+	VEC_EACH (entry, &denied)
 		deny_call(calls, entry->text);
 
 	const struct setting *debug = settings_get(values, "debug");
@@ -135,7 +138,8 @@ bool syscall_plan_same(const struct plan *left, const struct plan *right)
 static json_t *describe_list(const struct settings *values, const char *key)
 {
 	json_t *names = json_array();
-	VEC_EACH (entry, settings_list(values, key)) {
+	setting_vec entries = *settings_list(values, key);
+	VEC_EACH (entry, &entries) {
 		if (json_array_append_new(names, json_string(entry->text)) < 0) {
 			json_decref(names);
 			return NULL;
