@@ -1,1 +1,41 @@
 # The ways in: the module, wsh, and the commands that set them up.
+
+pam_LTLIBRARIES = pam_module/pam_warden.la
+pam_module_pam_warden_la_SOURCES = \
+	pam_module/activate.c pam_module/activate.h \
+	pam_module/join.c pam_module/join.h \
+	pam_module/pam_warden.c
+pam_module_pam_warden_la_LIBADD = lib/libsys.la -lpam
+pam_module_pam_warden_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shared \
+	-Wl,--version-script=$(srcdir)/pam_module/exports.map
+EXTRA_pam_module_pam_warden_la_DEPENDENCIES = pam_module/exports.map
+
+lib_libsys_la_SOURCES += lib/sys/pam_stack.c lib/sys/pam_stack.h
+
+bin_PROGRAMS += shell/wsh/wsh
+shell_wsh_wsh_SOURCES = \
+	shell/wsh/main.c \
+	shell/wsh/ssh_command.c shell/wsh/ssh_command.h
+shell_wsh_wsh_LDADD = lib/libsys.la
+
+shell_warden_warden_SOURCES += \
+	shell/warden/add.c \
+	shell/warden/add_keys.c \
+	shell/warden/remove.c \
+	shell/warden/setup.c shell/warden/setup.h \
+	shell/warden/setup_accounts.c \
+	shell/warden/setup_marked.c \
+	shell/warden/setup_pam.c \
+	shell/warden/setup_sshd.c \
+	shell/warden/setup_tool.c
+
+pamlinesdir = $(pkgdatadir)/pam
+dist_pamlines_DATA = etc/pam/gate etc/pam/join
+sshdlinesdir = $(pkgdatadir)/sshd
+dist_sshdlines_DATA = etc/sshd/confined
+
+dist_man_MANS += pam_module/pam_warden.8 shell/wsh/wsh.1
+EXTRA_DIST += pam_module/exports.map bootstrap tests/host
+
+unit_tests += tests/unit/pam_stack
+tests_unit_pam_stack_LDADD = $(UNIT_LIBS)

@@ -1,0 +1,124 @@
+#include "pam_module/join.h"
+
+#include "pam_module/activate.h"
+#include "sys/file.h"
+#include "sys/filter_load.h"
+#include "sys/lent.h"
+#include "sys/privileges.h"
+#include "sys/session.h"
+#include "sys/text.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <security/pam_modules.h>
+#include <string.h>
+
+#define JOINED_MARK "pam_warden_joined"
+
+/* su and runuser pass on whatever their caller had open. */
+static int restrict_descriptors(struct error *err)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (lent_check(fd, err) < 0)
+			return -1;
+	/* Not closed, because the service needs its own. */
+	if (close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
+		return fail_errno(err, "cannot keep the caller's descriptors out");
+	return 0;
+}
+
+/* Follows no link: the account may have planted one, and this is still root. */
+static bool enter_directory(const char *path)
+{
+	AUTO_CLOSE int fd = file_open_direct(AT_FDCWD, path, O_PATH | O_DIRECTORY);
+	return fd >= 0 && fchdir(fd) == 0;
+}
+
+static int enter_namespaces(const struct login *login, const struct message_fds *fds,
+			    struct error *err)
+{
+	static const int kinds[] = {
+		[JOIN_NET] = CLONE_NEWNET, [JOIN_IPC] = CLONE_NEWIPC,  [JOIN_UTS] = CLONE_NEWUTS,
+		[JOIN_PID] = CLONE_NEWPID, [JOIN_MOUNT] = CLONE_NEWNS,
+	};
+	AUTO_FREE char *working_dir = getcwd(NULL, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (setns(fds->fd[i], kinds[i]) < 0)
+			return fail_errno(err, "%s cannot enter the sandbox", login->service);
+	/* setns has moved to the sandbox's "/", which will do if neither of these exists. */
+	if (!working_dir || !enter_directory(working_dir))
+		enter_directory(login->account.home);
+	return 0;
+}
+
+static int clean_pam_environment(pam_handle_t *pamh, const struct session *session)
+{
+	AUTO_FREE char **entries = pam_getenvlist(pamh);
+	int result = entries ? 0 : -1;
+	for (size_t i = 0; entries && entries[i]; i++) {
+		AUTO_FREE char *entry = entries[i];
+		if (session_keeps(session, ENVIRONMENT_LOGIN, entry))
+			continue;
+		/* A name alone deletes its variable. */
+		entry[strcspn(entry, "=")] = '\0';
+		if (pam_putenv(pamh, entry) != PAM_SUCCESS)
+			result = -1;
+	}
+	return result;
+}
+
+/* cron and `su -s` skip wsh. Services pass on PAM's variables, and su passes on its own too. */
+static int set_environment(pam_handle_t *pamh, struct error *err)
+{
+	AUTO_SESSION struct session session = { 0 };
+	int inside = session_load(&session, err);
+	if (inside <= 0)
+		return inside < 0 ? -1 : fail(err, NO_REMEDY, "the sandbox has no " SESSION_FILE);
+	if (clean_pam_environment(pamh, &session) < 0)
+		return fail_memory(err);
+	for (const char *set = NULL; (set = session_value(&session, SESSION_SET, set));)
+		if (pam_putenv(pamh, set) != PAM_SUCCESS)
+			return fail(err, NO_REMEDY, "cannot set the sandbox's variables");
+	return session_apply_environment(&session, ENVIRONMENT_LOGIN, err);
+}
+
+static int load_filter(int program, int connection, struct error *err)
+{
+	AUTO_CLOSE int listener = -1;
+	if (filter_load(program, &listener, err) < 0)
+		return -1;
+	if (listener >= 0 && message_send(connection, "", 1, &listener, 1) < 0)
+		return fail_errno(err, "cannot hand the syscall filter to warden-helper");
+	return 0;
+}
+
+int sandbox_join(const struct login *login, struct error *err)
+{
+	/* A service may include another that also joins. */
+	const void *joined = NULL;
+	if (pam_get_data(login->pamh, JOINED_MARK, &joined) == PAM_SUCCESS)
+		return 0;
+
+	struct control_request request = { .version = CONTROL_VERSION,
+					   .kind = CONTROL_JOIN,
+					   .uid = login->account.uid };
+	text_cut(request.service, sizeof(request.service), "%s", login->service);
+	text_cut(request.detail, sizeof(request.detail), "%s", login->remote_host);
+	if (restrict_descriptors(err) < 0)
+		return -1;
+	AUTO_FDS struct message_fds fds = { 0 };
+	AUTO_CLOSE int connection = activate_and_ask(login->account.name, &request, &fds, err);
+	if (connection < 0)
+		return -1;
+	if (fds.count < JOIN_FD_COUNT)
+		return fail(err, "run \"warden stop\" on the account, to get a new one",
+			    "warden-helper sent too few descriptors");
+
+	if (enter_namespaces(login, &fds, err) < 0 || privileges_seal(err) < 0 ||
+	    set_environment(login->pamh, err) < 0 ||
+	    load_filter(fds.fd[JOIN_FILTER], connection, err) < 0)
+		return -1;
+	if (pam_set_data(login->pamh, JOINED_MARK, NULL, NULL) != PAM_SUCCESS)
+		return fail_memory(err);
+	return 0;
+}

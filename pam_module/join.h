@@ -1,0 +1,18 @@
+/* Moves the calling service into an account's sandbox. */
+#pragma once
+
+#include "sys/account.h"
+
+#include <security/pam_appl.h>
+
+struct login {
+	pam_handle_t *pamh;
+	struct account account;
+	const char *service;
+	const char *remote_host; /* or "" */
+};
+
+/* Starts the sandbox if need be. Afterwards the caller is in all its namespaces but the pid one,
+ * which its children enter, and is filtered. Needs root and a single thread. A failure can leave
+ * the caller partly inside, so it must then run nothing for the account. */
+MUST_CHECK int sandbox_join(const struct login *login, struct error *err);

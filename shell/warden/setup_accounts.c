@@ -1,0 +1,55 @@
+/* Finds the confined accounts. */
+#include "shell/warden/setup.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <string.h>
+
+static int add_name(struct arena *arena, string_vec *names, const char *name, struct error *err)
+{
+	const char *copy = arena_copy(arena, name, err);
+	return copy ? vec_add(arena, names, err, copy) : -1;
+}
+
+/* Copies the names first, because another look-up would disturb the walk. */
+static int list_candidates(struct arena *arena, string_vec *names, struct error *err)
+{
+	int result = 0;
+	setpwent();
+	for (const struct passwd *entry; result == 0 && (entry = getpwent());)
+		result = add_name(arena, names, entry->pw_name, err);
+	endpwent();
+	/* A directory service may not list its accounts. */
+	const struct group *group = getgrnam(WARDEN_GROUP);
+	for (size_t i = 0; result == 0 && group && group->gr_mem[i]; i++)
+		result = add_name(arena, names, group->gr_mem[i], err);
+	return result;
+}
+
+static bool has_name(string_vec *names, const char *wanted)
+{
+	VEC_EACH (name, names)
+		if (strcmp(*name, wanted) == 0)
+			return true;
+	return false;
+}
+
+int setup_list_accounts(struct arena *arena, string_vec *names, struct error *err)
+{
+	string_vec candidates = { 0 };
+	if (list_candidates(arena, &candidates, err) < 0)
+		return -1;
+	VEC_EACH (name, &candidates) {
+		struct account account;
+		if (account_by_name(*name, &account, err) < 0) {
+			if (errno == ENOENT)
+				continue;
+			return -1;
+		}
+		int confined = account_is_confined(&account, err);
+		if (confined < 0 ||
+		    (confined && !has_name(names, *name) && vec_add(arena, names, err, *name) < 0))
+			return -1;
+	}
+	return 0;
+}

@@ -1,0 +1,140 @@
+/* Writes sshd's drop-in. Confinement does not rest on it, except where require_pam is false. */
+#include "policy/policy.h"
+#include "shell/warden/setup.h"
+#include "sys/file.h"
+#include "sys/text.h"
+
+#include <err.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define SSHD "/usr/sbin/sshd"
+#define SSHD_CONFIG "/etc/ssh/sshd_config"
+#define DROP_IN_DIR SSHD_CONFIG ".d"
+/* Early, because the first Match block to set an option wins. */
+#define DROP_IN DROP_IN_DIR "/00-warden.conf"
+
+static int print_account(FILE *out, const char *name, const char *options, struct error *err)
+{
+	struct account account;
+	if (account_check_name(name, err) < 0 || account_by_name(name, &account, err) < 0)
+		return -1;
+	int member = account_in_group(&account, WARDEN_GROUP, err);
+	if (member < 0)
+		return -1;
+	if (!member)
+		fprintf(out, "Match User %s\n%s", name, options);
+	return 0;
+}
+
+static int print_drop_in(FILE *out, struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	string_vec names = { 0 };
+	AUTO_FREE char *options =
+		file_read(WARDEN_DATADIR "/sshd/confined", SETUP_FILE_LIMIT, NULL, err);
+	if (!options || setup_list_accounts(&arena, &names, err) < 0)
+		return -1;
+	fprintf(out,
+		"# \"warden setup\", \"warden add\" and \"warden remove\" overwrite this file.\n"
+		"Match Group " WARDEN_GROUP "\n"
+		"\tAuthorizedKeysFile .ssh/authorized_keys " KEYS_DIR "/%%u\n%s",
+		options);
+	VEC_EACH (name, &names)
+		if (print_account(out, *name, options, err) < 0)
+			return fail_context(err, "cannot update " DROP_IN);
+	return 0;
+}
+
+static int make_drop_in(char **text, struct error *err)
+{
+	size_t size = 0;
+	FILE *out = open_memstream(text, &size);
+	if (!out)
+		return fail_memory(err);
+	int result = print_drop_in(out, err);
+	bool complete = !ferror(out);
+	return fclose(out) == 0 && complete ? result : fail_memory(err);
+}
+
+/* TEXT NULL deletes it. */
+static int save_drop_in(const char *text, struct error *err)
+{
+	if (!text)
+		return unlink(DROP_IN) < 0 ? fail_errno(err, "cannot delete " DROP_IN) : 0;
+	if (mkdir(DROP_IN_DIR, 0755) < 0 && errno != EEXIST)
+		return fail_errno(err, "cannot create " DROP_IN_DIR);
+	return file_replace(DROP_IN, text, strlen(text), 0644, err);
+}
+
+/* By its pid file, which sshd writes under any init system or none. */
+static void reload_sshd(void)
+{
+	struct error ignored;
+	AUTO_FREE char *number = file_read("/run/sshd.pid", 32, NULL, &ignored);
+	long pid = number ? strtol(number, NULL, 10) : 0;
+	char path[64];
+	text_cut(path, sizeof(path), "/proc/%ld/comm", pid);
+	AUTO_FREE char *name = file_read(path, 32, NULL, &ignored);
+	if (name && strcmp(name, "sshd\n") == 0 && kill((pid_t)pid, SIGHUP) == 0)
+		puts("Reloaded sshd");
+	else
+		puts("If sshd is running, reload it");
+}
+
+static int check_sshd(struct error *err)
+{
+	/* Debian's sshd -t fails until the first start has made this. */
+	if (mkdir("/run/sshd", 0755) < 0 && errno != EEXIST)
+		return fail_errno(err, "cannot create /run/sshd");
+	return tool_run(err, NULL, SSHD, "-t");
+}
+
+static int replace_drop_in(const char *old, const char *text, struct error *err)
+{
+	struct error before;
+	bool was_valid = check_sshd(&before) == 0;
+	if (save_drop_in(text, err) < 0)
+		return -1;
+	if (check_sshd(err) == 0) {
+		printf("%s " DROP_IN "\n", text ? "Wrote" : "Deleted");
+		reload_sshd();
+		return 0;
+	}
+	if (was_valid)
+		return save_drop_in(old, err) < 0 ? -1 : fail_context(err, "took back " DROP_IN);
+	/* A reload would end an sshd that cannot read its configuration. */
+	warnx("updated " DROP_IN ", but did not reload sshd, whose configuration had a fault: %s",
+	      before.cause);
+	return 0;
+}
+
+static int update_drop_in(const char *text, struct error *err)
+{
+	AUTO_FREE char *old = file_read(DROP_IN, SETUP_FILE_LIMIT, NULL, err);
+	if (!old && errno != ENOENT)
+		return -1;
+	bool same = old && text ? strcmp(old, text) == 0 : old == text;
+	return same ? 0 : replace_drop_in(old, text, err);
+}
+
+int setup_sshd(struct error *err)
+{
+	if (access(SSHD, X_OK) < 0)
+		return 0;
+	AUTO_FREE char *text = NULL;
+	if (make_drop_in(&text, err) < 0 || update_drop_in(text, err) < 0)
+		return -1;
+	AUTO_FREE char *config = file_read(SSHD_CONFIG, SETUP_FILE_LIMIT, NULL, err);
+	if (config && !strstr(config, "sshd_config.d/"))
+		warnx("sshd does not read " DROP_IN "; put \"Include " DROP_IN_DIR
+		      "/*.conf\" at the top of " SSHD_CONFIG);
+	return 0;
+}
+
+int setup_sshd_undo(struct error *err)
+{
+	return update_drop_in(NULL, err);
+}
