@@ -90,3 +90,51 @@ output_has() {
 output_lacks() {
 	[[ $output != *"$1"* ]] || { printf 'expected not to find: %s\n' "$1" && false; }
 }
+
+# Installs `where`, which prints "inside" if every mark of a sandbox is on it and "outside" if none
+# is, and /srv/secret, which only a sandbox keeps from anyone. It does not rely on Warden's word.
+install_where() {
+	echo 'host secret' >/srv/secret
+	cat >/usr/local/bin/where <<-EOF
+		#!/bin/sh
+		marks=
+		for host in $(readlink /proc/self/ns/{mnt,pid,net,ipc,uts} | sed "s/.*/'&'/" | xargs -d '\n'); do
+			[ "\$(readlink /proc/self/ns/\${host%%:*})" = "\$host" ] || marks="\$marks \${host%%:*}"
+		done
+		[ -e /srv/secret ] || marks="\$marks files"
+		grep -q '^NoNewPrivs:.1' /proc/self/status && marks="\$marks privileges"
+		grep -qx '$(grep Seccomp_filters /proc/self/status)' /proc/self/status || marks="\$marks filter"
+		case \$marks in
+		'') echo outside ;;
+		' mnt pid net ipc uts files privileges filter') echo inside ;;
+		*) echo "partly:\$marks" ;;
+		esac
+	EOF
+	chmod 755 /usr/local/bin/where
+}
+
+# run_cron USER COMMAND: has a fresh cron, with none of the machine's jobs, start COMMAND once.
+run_cron() {
+	if [[ -s /run/crond.pid ]]; then
+		kill "$(</run/crond.pid)"
+		wait_for flock -n /run/crond.pid true
+	fi
+	rm -rf /etc/crontab /etc/cron.d/* /var/spool/cron/crontabs/* /run/crond.reboot
+	echo "@reboot $1 $2" >/etc/cron.d/test
+	background cron -f
+}
+
+# move_aside FILE: takes FILE away until put_back, which belongs in teardown.
+move_aside() {
+	mv "$1" "$1.aside"
+	echo "$1" >>"$BATS_TEST_TMPDIR/aside"
+}
+
+put_back() {
+	local file
+	[[ -e $BATS_TEST_TMPDIR/aside ]] || return 0
+	while read -r file; do
+		mv -f "$file.aside" "$file"
+	done <"$BATS_TEST_TMPDIR/aside"
+	rm "$BATS_TEST_TMPDIR/aside"
+}

@@ -49,7 +49,6 @@ make_ssh_keys() {
 	[[ ! -f $SSH_KEY ]] || return 0
 	install -d -m 700 /root/.ssh
 	ssh-keygen -q -t ed25519 -N '' -f "$SSH_KEY"
-	ssh-keygen -q -t ed25519 -N '' -f /etc/ssh/ssh_host_ed25519_key
 	echo "* $(</etc/ssh/ssh_host_ed25519_key.pub)" >/root/.ssh/known_hosts
 	# The default key exchange takes ten times as long.
 	printf '%s\n' 'BatchMode yes' 'LogLevel ERROR' 'KexAlgorithms curve25519-sha256' \
