@@ -7,12 +7,14 @@
 #include <stdio.h>
 #include <string.h>
 
+static const char wsh[] = WSH_PROGRAM;
+
 static int create(const char *name, struct error *err)
 {
 	/* A key left by a deleted account of this name must not open the new one. */
 	if (keys_remove_all(name, err) < 0 ||
-	    tool_run(err, NULL, USERADD, "--create-home", "--shell", WSH_PROGRAM, "--groups",
-		     WARDEN_GROUP, name) < 0)
+	    tool_run(err, NULL, USERADD, "--create-home", "--shell", wsh, "--groups", WARDEN_GROUP,
+		     name) < 0)
 		return -1;
 	printf("Created the confined account %s\n", name);
 	return 0;
@@ -42,8 +44,8 @@ static int adopt(const struct account *account, struct error *err)
 	bool reopen = was_released(account);
 	int confined = account_is_confined(account, err);
 	if (confined < 0 || check_adoptable(account, err) < 0 ||
-	    tool_run(err, NULL, USERMOD, "--shell", WSH_PROGRAM, "--append", "--groups",
-		     WARDEN_GROUP, name) < 0 ||
+	    tool_run(err, NULL, USERMOD, "--shell", wsh, "--append", "--groups", WARDEN_GROUP,
+		     name) < 0 ||
 	    (reopen && tool_run(err, NULL, USERMOD, "--expiredate", "", name) < 0))
 		return -1;
 	printf("%s is confined%s\n", name,
