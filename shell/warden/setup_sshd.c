@@ -5,6 +5,7 @@
 #include "sys/text.h"
 
 #include <err.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,6 +16,9 @@
 #define DROP_IN_DIR SSHD_CONFIG ".d"
 /* Early, because the first Match block to set an option wins. */
 #define DROP_IN DROP_IN_DIR "/00-warden.conf"
+#define PID_FILE "/run/sshd.pid"
+#define RELOAD_WAIT_MS 10000
+#define RELOAD_POLL_MS 10
 
 static int print_account(FILE *out, const char *name, const char *options, struct error *err)
 {
@@ -69,19 +73,32 @@ static int save_drop_in(const char *text, struct error *err)
 	return file_replace(DROP_IN, text, strlen(text), 0644, err);
 }
 
+/* sshd writes its pid file again once it is listening. A login straight after must find it so. */
+static bool await_sshd(const struct stat *before)
+{
+	for (int waited_ms = 0; waited_ms < RELOAD_WAIT_MS; waited_ms += RELOAD_POLL_MS) {
+		struct stat now;
+		if (stat(PID_FILE, &now) == 0 && now.st_size > 0 &&
+		    (now.st_mtim.tv_sec != before->st_mtim.tv_sec ||
+		     now.st_mtim.tv_nsec != before->st_mtim.tv_nsec))
+			return true;
+		poll(NULL, 0, RELOAD_POLL_MS);
+	}
+	return false;
+}
+
 /* By its pid file, which sshd writes under any init system or none. */
-static void reload_sshd(void)
+static bool reload_sshd(void)
 {
 	struct error ignored;
-	AUTO_FREE char *number = file_read("/run/sshd.pid", 32, NULL, &ignored);
+	AUTO_FREE char *number = file_read(PID_FILE, 32, NULL, &ignored);
 	long pid = number ? strtol(number, NULL, 10) : 0;
 	char path[64];
 	text_cut(path, sizeof(path), "/proc/%ld/comm", pid);
 	AUTO_FREE char *name = file_read(path, 32, NULL, &ignored);
-	if (name && strcmp(name, "sshd\n") == 0 && kill((pid_t)pid, SIGHUP) == 0)
-		puts("Reloaded sshd");
-	else
-		puts("If sshd is running, reload it");
+	struct stat before;
+	return name && strcmp(name, "sshd\n") == 0 && stat(PID_FILE, &before) == 0 &&
+	       kill((pid_t)pid, SIGHUP) == 0 && await_sshd(&before);
 }
 
 static int check_sshd(struct error *err)
@@ -100,7 +117,7 @@ static int replace_drop_in(const char *old, const char *text, struct error *err)
 		return -1;
 	if (check_sshd(err) == 0) {
 		printf("%s " DROP_IN "\n", text ? "Wrote" : "Deleted");
-		reload_sshd();
+		puts(reload_sshd() ? "Reloaded sshd" : "If sshd is running, reload it");
 		return 0;
 	}
 	if (was_valid)
