@@ -1,5 +1,7 @@
 # The guards on what runs inside: commands and system calls.
-lib_libsys_la_SOURCES += lib/sys/filter_load.c lib/sys/filter_load.h
+lib_libsys_la_SOURCES += \
+	lib/sys/filter_load.c lib/sys/filter_load.h \
+	lib/sys/guard_table.c lib/sys/guard_table.h
 
 lib_libwarden_la_SOURCES += \
 	lib/backend/filter.c lib/backend/filter.h \
@@ -11,3 +13,16 @@ lib_libwarden_la_SOURCES += \
 	lib/plan/syscalls_known.c \
 	lib/policy/commands.c \
 	lib/policy/syscalls.c lib/policy/syscalls.h
+
+pkglibexec_PROGRAMS += helper/guard/warden-guard
+noinst_LTLIBRARIES += helper/guard/libgitrules.la
+helper_guard_libgitrules_la_SOURCES = \
+	helper/guard/git_commands.c helper/guard/git_commands.h \
+	helper/guard/git_line.c helper/guard/git_line.h \
+	helper/guard/git_rules.c helper/guard/git_rules.h
+helper_guard_warden_guard_SOURCES = \
+	helper/guard/git.c helper/guard/git.h \
+	helper/guard/git_explain.c helper/guard/git_explain.h \
+	helper/guard/launch.c helper/guard/launch.h \
+	helper/guard/main.c
+helper_guard_warden_guard_LDADD = helper/guard/libgitrules.la lib/libsys.la

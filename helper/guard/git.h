@@ -1,0 +1,8 @@
+/* The built-in wrappers for git. */
+#pragma once
+
+#include "sys/guard_table.h"
+
+/* Applies GUARD, whose wrapper is @git or @git-explain, to git's ARGV. Returns the exit code, if
+ * it returns at all. */
+int git_guard(const struct guard *guard, char **argv);

@@ -1,0 +1,274 @@
+#include "helper/guard/git_commands.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <string.h>
+
+const struct git_refusal git_out_of_memory = { "out of memory", "try again" };
+
+static const struct git_refusal overwrites = {
+	"it would overwrite uncommitted changes",
+	"commit them, or set them aside with `git stash push -- PATH`",
+};
+static const struct git_refusal discards = {
+	"switch --discard-changes destroys uncommitted changes",
+	"use `git switch --merge`, or `git stash` first",
+};
+static const struct git_refusal resets = {
+	"reset --hard destroys uncommitted changes",
+	"use `git reset --keep`, or `git stash` to set them aside",
+};
+static const struct git_refusal cleans = {
+	"clean deletes untracked files for good",
+	"list them with `git clean -n`, or set them aside with `git stash -u`",
+};
+static const struct git_refusal pops = {
+	"stash pop deletes the stash",
+	"use `git stash apply`, which keeps it",
+};
+static const struct git_refusal drops = {
+	"stash drop and stash clear delete work that no branch holds",
+	"leave the stash, or keep it with `git branch NAME stash@{N}`",
+};
+static const struct git_refusal deletes_branch = {
+	"branch -D deletes a branch that may not be merged",
+	"use `git branch -d`",
+};
+static const struct git_refusal skips_hooks = {
+	"--no-verify skips the repository's hooks",
+	"fix what the hooks report, and run it without that option",
+};
+static const struct git_refusal forces = {
+	"a forced push can destroy other people's commits",
+	"use `git push --force-with-lease`",
+};
+static const struct git_refusal deletes_remote = {
+	"this push deletes branches or tags that others share",
+	"push the branch by name, and leave deleting to a person",
+};
+
+/* An option is known by its letter, or by one of these if it has none. */
+enum {
+	OPERAND = 1, /* getopt's own code */
+	IGNORED,
+	HARD,
+	NO_VERIFY,
+	ALL_PATHS,
+	PRUNE,
+	NEGATED = 0x100,
+};
+
+struct call {
+	const struct git_judge *judge;
+	const struct git_line *line;
+	bool has[NEGATED];
+	char **operands; /* up to a NULL */
+	size_t count;
+	size_t before_dashes; /* how many operands come before "--" */
+	bool dashes;
+};
+
+enum loss {
+	LOSES_UNSTAGED,
+	LOSES_STAGED_TOO,
+};
+
+/* A deleted file loses nothing by coming back, and a conflict is resolved by choosing a side. */
+static const struct git_refusal *judge_paths(const struct call *call, char *const *paths,
+					     enum loss loss)
+{
+	static const char *const status[] = {
+		"status", "--porcelain", "--untracked-files=no", "--ignore-submodules", "--", NULL,
+	};
+	char *lines = git_ask(call->judge, call->line, status, call->has[ALL_PATHS] ? NULL : paths);
+	for (const char *entry; (entry = strsep(&lines, "\n"));) {
+		if (strlen(entry) < 2 || entry[0] == 'U' || entry[1] == 'U' ||
+		    strncmp(entry, "AA", 2) == 0)
+			continue;
+		if (strchr("MTA", entry[1]) || (loss == LOSES_STAGED_TOO && strchr("MTARC", *entry)))
+			return &overwrites;
+	}
+	return NULL;
+}
+
+static bool names_revision(const struct call *call, char *word)
+{
+	static const char *const verify[] = { "rev-parse", "--quiet", "--verify", NULL };
+	return strcmp(word, "-") == 0 ||
+	       git_ask(call->judge, call->line, verify, (char *[]){ word, NULL });
+}
+
+static const struct git_refusal *judge_checkout(const struct call *call)
+{
+	size_t revisions = call->before_dashes;
+	if (!call->dashes && call->count > 0)
+		revisions = call->has['b'] || names_revision(call, call->operands[0]);
+	char *const *paths = call->operands + revisions;
+	if (*paths || call->has['p'] || call->has[ALL_PATHS]) {
+		/* With -f, a lone word may be a remote's branch, which git would check out. */
+		bool may_switch = call->has['f'] && !call->dashes && call->count == 1;
+		static const char *const tracked[] = { "ls-files", "--error-unmatch", "--", NULL };
+		if (!may_switch || git_ask(call->judge, call->line, tracked, paths))
+			return judge_paths(call, paths,
+					   revisions ? LOSES_STAGED_TOO : LOSES_UNSTAGED);
+	}
+	/* Unless forced, git itself keeps changes when it switches branches. */
+	return call->has['f'] ? judge_paths(call, NULL, LOSES_STAGED_TOO) : NULL;
+}
+
+static const struct git_refusal *judge_restore(const struct call *call)
+{
+	if (call->has['S'] && !call->has['W'])
+		return NULL;
+	return judge_paths(call, call->operands, call->has['S'] ? LOSES_STAGED_TOO : LOSES_UNSTAGED);
+}
+
+static const struct git_refusal *judge_switch(const struct call *call)
+{
+	return call->has['f'] || call->has[HARD] ? &discards : NULL;
+}
+
+static const struct git_refusal *judge_reset(const struct call *call)
+{
+	return call->has[HARD] ? &resets : NULL;
+}
+
+/* With clean.requireForce off it needs no -f. */
+static const struct git_refusal *judge_clean(const struct call *call)
+{
+	return call->has['n'] || (call->has['i'] && !call->has['f']) ? NULL : &cleans;
+}
+
+static const struct git_refusal *judge_stash(const struct call *call)
+{
+	const char *action = call->line->words[1] ? call->line->words[1] : "";
+	if (strcmp(action, "pop") == 0)
+		return &pops;
+	return strcmp(action, "drop") == 0 || strcmp(action, "clear") == 0 ? &drops : NULL;
+}
+
+static const struct git_refusal *judge_branch(const struct call *call)
+{
+	return call->has['D'] || (call->has['d'] && call->has['f']) ? &deletes_branch : NULL;
+}
+
+/* Where -n is short for --no-verify. */
+static const struct git_refusal *judge_commit(const struct call *call)
+{
+	return call->has['n'] ? &skips_hooks : NULL;
+}
+
+static const struct git_refusal *judge_hooks(const struct call *call)
+{
+	return call->has[NO_VERIFY] ? &skips_hooks : NULL;
+}
+
+static const struct git_refusal *judge_push(const struct call *call)
+{
+	if (call->has['n'])
+		return NULL;
+	for (char **refspec = call->operands; *refspec; refspec++) {
+		if (**refspec == '+')
+			return &forces;
+		/* A colon alone pushes the matching branches. */
+		if (**refspec == ':' && (*refspec)[1])
+			return &deletes_remote;
+	}
+	if (call->has['f'])
+		return &forces;
+	return call->has['d'] || call->has[PRUNE] || call->has[HARD] ? &deletes_remote
+								     : judge_hooks(call);
+}
+
+/* clang-format off */
+#define FLAG(name, code) { name, no_argument, NULL, code }, \
+			 { "no-" name, no_argument, NULL, (code) | NEGATED }
+#define VERIFY(code) { "no-verify", no_argument, NULL, code }, \
+		     { "verify", no_argument, NULL, (code) | NEGATED }
+#define VALUE(name, code) { name, required_argument, NULL, code }
+#define SKIP(name) VALUE(name, IGNORED)
+#define LONGS(...) (const struct option[]){ __VA_ARGS__, { 0 } }
+#define FROM_FILE VALUE("pathspec-from-file", ALL_PATHS)
+
+/* Git bundles and abbreviates options as getopt_long does. A row lists the options that matter, and
+ * those that take a value, so that no value is mistaken for an option or a path. */
+static const struct command {
+	const char *name;
+	const struct git_refusal *(*judge)(const struct call *call);
+	const char *shorts;
+	const struct option *longs;
+} commands[] = {
+	{ "checkout", judge_checkout, "-fpb:B:t::",
+	  LONGS(FLAG("force", 'f'), FLAG("patch", 'p'), VALUE("orphan", 'b'), SKIP("conflict"),
+		FROM_FILE) },
+	{ "restore", judge_restore, "-SWs:",
+	  LONGS(FLAG("staged", 'S'), FLAG("worktree", 'W'), SKIP("source"), SKIP("conflict"),
+		FROM_FILE) },
+	{ "switch", judge_switch, "-fc:C:t::",
+	  LONGS(FLAG("force", 'f'), FLAG("discard-changes", HARD), SKIP("force-create"),
+		SKIP("create"), SKIP("orphan")) },
+	{ "reset", judge_reset, "-", LONGS(FLAG("hard", HARD), FROM_FILE) },
+	{ "clean", judge_clean, "-fnie:",
+	  LONGS(FLAG("force", 'f'), FLAG("dry-run", 'n'), FLAG("interactive", 'i'),
+		SKIP("exclude")) },
+	{ "stash", judge_stash, "-", LONGS(SKIP("message")) },
+	{ "branch", judge_branch, "-dDfu:t::",
+	  LONGS(FLAG("delete", 'd'), FLAG("force", 'f'), SKIP("format"), SKIP("sort")) },
+	{ "commit", judge_commit, "-nm:F:c:C:t:S::u::",
+	  LONGS(VERIFY('n'), SKIP("message"), SKIP("file"), SKIP("author"), SKIP("date"),
+		SKIP("template"), SKIP("trailer"), SKIP("fixup"), SKIP("squash")) },
+	{ "am", judge_commit, "-nC:p:S::", LONGS(VERIFY('n'), SKIP("directory")) },
+	{ "merge", judge_hooks, "-m:F:s:X:S::",
+	  LONGS(VERIFY(NO_VERIFY), SKIP("message"), SKIP("file")) },
+	{ "pull", judge_hooks, "-s:X:o:S::", LONGS(VERIFY(NO_VERIFY)) },
+	{ "rebase", judge_hooks, "-x:s:X:S::", LONGS(VERIFY(NO_VERIFY), SKIP("exec")) },
+	{ "push", judge_push, "-fdno:",
+	  LONGS(FLAG("force", 'f'), FLAG("delete", 'd'), FLAG("dry-run", 'n'), FLAG("prune", PRUNE),
+		FLAG("mirror", HARD), VERIFY(NO_VERIFY), SKIP("push-option"), SKIP("repo"),
+		SKIP("receive-pack"), SKIP("exec")) },
+};
+/* clang-format on */
+
+static int parse(struct call *call, const struct command *command)
+{
+	char **words = call->line->words;
+	int total = 0;
+	while (words[total])
+		total++;
+	struct error ignored;
+	call->operands = arena_alloc(call->judge->arena, (size_t)total * sizeof(char *), &ignored);
+	if (!call->operands)
+		return -1;
+
+	/* The leading hyphen of each row keeps getopt from reordering WORDS. */
+	opterr = 0;
+	optind = 0;
+	int parsed = 1;
+	for (int code; (code = getopt_long(total, words, command->shorts, command->longs, NULL)) > 0;
+	     parsed = optind) {
+		if (code == OPERAND)
+			call->operands[call->count++] = optarg;
+		else
+			call->has[code & ~NEGATED] = !(code & NEGATED);
+	}
+	call->has['b'] |= call->has['B'];
+	call->before_dashes = call->count;
+	call->dashes = parsed < total;
+	for (int i = parsed + 1; i < total; i++)
+		call->operands[call->count++] = words[i];
+	return 0;
+}
+
+bool git_judge_command(const struct git_judge *judge, const struct git_line *line,
+		       const struct git_refusal **refusal)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (strcmp(line->command, commands[i].name) != 0)
+			continue;
+		struct call call = { .judge = judge, .line = line };
+		*refusal = parse(&call, &commands[i]) < 0 ? &git_out_of_memory
+							  : commands[i].judge(&call);
+		return true;
+	}
+	return false;
+}

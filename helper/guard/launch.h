@@ -1,0 +1,12 @@
+/* How the launcher ends: by becoming another program, or by refusing. */
+#pragma once
+
+#include "sys/guard_table.h"
+
+/* Returns only on failure, with the exit code, having said why. */
+int launch_exec(const char *program, char *const *argv);
+
+/* Tells the caller and the audit log. Returns the exit code. */
+int launch_refuse(const struct guard *guard, const char *reason, const char *remedy);
+
+bool launch_same_file(const char *one, const char *other);
