@@ -85,7 +85,8 @@ static const struct git_refusal *judge_paths(const struct call *call, char *cons
 		if (strlen(entry) < 2 || entry[0] == 'U' || entry[1] == 'U' ||
 		    strncmp(entry, "AA", 2) == 0)
 			continue;
-		if (strchr("MTA", entry[1]) || (loss == LOSES_STAGED_TOO && strchr("MTARC", *entry)))
+		if (strchr("MTA", entry[1]) ||
+		    (loss == LOSES_STAGED_TOO && strchr("MTARC", *entry)))
 			return &overwrites;
 	}
 	return NULL;
@@ -120,7 +121,8 @@ static const struct git_refusal *judge_restore(const struct call *call)
 {
 	if (call->has['S'] && !call->has['W'])
 		return NULL;
-	return judge_paths(call, call->operands, call->has['S'] ? LOSES_STAGED_TOO : LOSES_UNSTAGED);
+	return judge_paths(call, call->operands,
+			   call->has['S'] ? LOSES_STAGED_TOO : LOSES_UNSTAGED);
 }
 
 static const struct git_refusal *judge_switch(const struct call *call)
@@ -244,7 +246,8 @@ static int parse(struct call *call, const struct command *command)
 	opterr = 0;
 	optind = 0;
 	int parsed = 1;
-	for (int code; (code = getopt_long(total, words, command->shorts, command->longs, NULL)) > 0;
+	for (int code;
+	     (code = getopt_long(total, words, command->shorts, command->longs, NULL)) > 0;
 	     parsed = optind) {
 		if (code == OPERAND)
 			call->operands[call->count++] = optarg;

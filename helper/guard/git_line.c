@@ -17,8 +17,16 @@ static bool is_among(const char *word, const char *const *list)
 static bool takes_value(const char *option)
 {
 	static const char *const options[] = {
-		"-C", "-c", "--config-env", "--git-dir", "--work-tree", "--namespace",
-		"--super-prefix", "--attr-source", "--shallow-file", NULL,
+		"-C",
+		"-c",
+		"--config-env",
+		"--git-dir",
+		"--work-tree",
+		"--namespace",
+		"--super-prefix",
+		"--attr-source",
+		"--shallow-file",
+		NULL,
 	};
 	return is_among(option, options);
 }
@@ -55,13 +63,16 @@ const char *git_line_setting(const struct git_line *line, size_t index)
 bool git_line_is_plain(const struct git_line *line)
 {
 	static const char *const commands[] = {
-		"add", "apply", "blame", "cat-file", "check-attr", "check-ignore", "cherry-pick",
-		"clean", "clone", "commit", "describe", "diff", "diff-files", "diff-index",
-		"diff-tree", "for-each-ref", "grep", "hash-object", "log", "ls-files", "ls-remote",
-		"ls-tree", "merge", "merge-base", "mv", "rebase", "receive-pack", "reflog", "reset",
-		"restore", "rev-list", "rev-parse", "rm", "show", "show-ref", "stash", "status",
-		"symbolic-ref", "tag", "update-index", "update-ref", "upload-archive",
-		"upload-pack", "var", "version", NULL,
+		"add",          "apply",          "blame",        "cat-file",   "check-attr",
+		"check-ignore", "cherry-pick",    "clean",        "clone",      "commit",
+		"describe",     "diff",           "diff-files",   "diff-index", "diff-tree",
+		"for-each-ref", "grep",           "hash-object",  "log",        "ls-files",
+		"ls-remote",    "ls-tree",        "merge",        "merge-base", "mv",
+		"rebase",       "receive-pack",   "reflog",       "reset",      "restore",
+		"rev-list",     "rev-parse",      "rm",           "show",       "show-ref",
+		"stash",        "status",         "symbolic-ref", "tag",        "update-index",
+		"update-ref",   "upload-archive", "upload-pack",  "var",        "version",
+		NULL,
 	};
 	static const char *const reading[] = {
 		"get", "--get", "--get-all", "--get-regexp", "list", "--list", "-l", NULL,

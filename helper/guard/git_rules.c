@@ -60,15 +60,16 @@ const struct git_refusal *git_judge_setting(const char *setting)
 	size_t length = strcspn(setting, "=");
 	if (strncasecmp(setting, "alias.", strlen("alias.")) == 0)
 		return &sets_alias;
-	if (length == strlen("core.hookspath") && strncasecmp(setting, "core.hookspath", length) == 0)
+	if (length == strlen("core.hookspath") &&
+	    strncasecmp(setting, "core.hookspath", length) == 0)
 		return &sets_hooks;
 	return NULL;
 }
 
 /* Judges one command of an alias, with ARGUMENTS after it. In a SHELL alias it need not be git. */
 static const struct git_refusal *judge_expansion(const struct git_judge *judge,
-						 const struct git_line *line, char *text, bool shell,
-						 char *const *arguments, unsigned depth)
+						 const struct git_line *line, char *text,
+						 bool shell, char *const *arguments, unsigned depth)
 {
 	struct error ignored;
 	char **words = arena_alloc(judge->arena, (strlen(text) + 1) * sizeof(*words), &ignored);
