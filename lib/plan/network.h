@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/plan.h"
+#include "policy/network.h"
 
 #include <stdio.h>
 
@@ -21,3 +22,11 @@ json_t *network_describe(const struct plan *plan);
 /* For `warden explain HOST[:PORT]`: writes the answer to OUT. */
 MUST_CHECK int network_explain(const struct plan *plan, const char *target, FILE *out,
 			       struct error *err);
+
+struct network_plan {
+	struct network_rules rules;
+	const char *credentials_file; /* the upstream's; or NULL */
+};
+
+/* Whether the sandbox's way out is the proxy. */
+bool network_is_proxied(const struct plan *plan);

@@ -17,6 +17,20 @@ MUST_CHECK struct audit *audit_open(const struct account *account, bool one_shot
 void audit_close(struct audit *audit);
 
 /* Appends one record. RULE may be NULL. The event's own fields follow as pairs of strings, name
- * then value, up to a NULL name; a NULL value leaves its field out. Values may be hostile. */
+ * then value, up to a NULL name; a NULL value leaves its field out. Values may be hostile.
+ * A record that the file cannot take goes to syslog instead, and is no failure. */
 MUST_CHECK int audit_record(struct audit *audit, struct error *err, const char *event,
 			    enum verdict verdict, const char *rule, ...) __attribute__((sentinel));
+
+/* Records how many records a flood or a full disk has kept out, if any. audit_record and
+ * audit_close do that too, so this is for a timer. */
+void audit_flush(struct audit *audit);
+
+/* The lines of the latest denials, which the caller frees, or NULL with ERR filled. */
+MUST_CHECK char *audit_denials(const struct audit *audit, struct error *err);
+
+#define AUDIT_SUFFIX ".jsonl"
+#define AUDIT_ROTATED_SUFFIX ".1"
+/* Under the caller's home. */
+#define AUDIT_ONE_SHOT_DIR ".local/state/warden"
+#define AUDIT_ONE_SHOT_FILE "exec" AUDIT_SUFFIX

@@ -1,0 +1,114 @@
+#include "plan/network.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+
+#define PROXY_URL "http://127.0.0.1:3128"
+#define NOT_PROXIED "localhost,.localhost,127.0.0.1,::1,0.0.0.0"
+
+bool network_is_shared(const struct plan *plan)
+{
+	return settings_is(&plan->policy.values, "network.mode", "host");
+}
+
+bool network_is_proxied(const struct plan *plan)
+{
+	return settings_is(&plan->policy.values, "network.mode", "proxy");
+}
+
+int network_secret_files(struct plan *plan, string_vec *paths, struct error *err)
+{
+	const char *file = settings_text(&plan->policy.values, "network.upstream_credentials");
+	return file ? vec_add(&plan->arena, paths, err, file) : 0;
+}
+
+static int add_text(struct plan *plan, const char *path, const char *text, struct error *err)
+{
+	return text ? plan_add_file(plan, path, text, strlen(text), 0644, "names inside", err) : -1;
+}
+
+/* The host's entries would lead programs past the proxy's DNS, to addresses with no route. */
+static int add_name_files(struct plan *plan, const char *own_name, struct error *err)
+{
+	const char *hosts = arena_format(&plan->arena, err,
+					 "127.0.0.1 localhost %s\n::1 localhost\n", own_name);
+	if (add_text(plan, "/etc/hosts", hosts, err) < 0)
+		return -1;
+	/* Without a search list of its own, the resolver would use the host name's domain. */
+	return add_text(plan, "/etc/resolv.conf", "nameserver 127.0.0.1\nsearch .\n", err);
+}
+
+static int add_variables(struct plan *plan, const char *own_name, struct error *err)
+{
+	static const char *const proxied[] = { "http_proxy",  "HTTP_PROXY", "https_proxy",
+					       "HTTPS_PROXY", "all_proxy",  "ALL_PROXY" };
+	for (size_t i = 0; i < ARRAY_SIZE(proxied); i++)
+		if (plan_add_variable(plan, proxied[i], PROXY_URL, err) < 0)
+			return -1;
+	const char *local = arena_format(&plan->arena, err, NOT_PROXIED ",%s", own_name);
+	if (!local || plan_add_variable(plan, "no_proxy", local, err) < 0)
+		return -1;
+	return plan_add_variable(plan, "NO_PROXY", local, err);
+}
+
+static int warn_of_sharing(struct plan *plan, struct error *err)
+{
+	return plan_warn(
+		plan, &settings_get(&plan->policy.values, "network.mode")->origin, err,
+		"network mode \"host\" filters and logs nothing: the agent reaches every "
+		"host, this machine's loopback services and abstract sockets (X11, D-Bus), "
+		"the local network and any cloud metadata service");
+}
+
+static int warn_of_rules(struct plan *plan, struct error *err)
+{
+	const struct network_rules *rules = &plan->network->rules;
+	VEC_EACH (entry, settings_list(&plan->policy.values, "network.allow")) {
+		struct target target;
+		struct address address;
+		struct error why;
+		if (pattern_parse(entry->text, &target, &why) < 0 ||
+		    !target_address(&target, &address))
+			continue;
+		struct decision decision = network_decide(rules, &target);
+		if (decision.reason != REASON_ADDRESS)
+			continue;
+		decision_explain(&decision, &target, &why);
+		if (plan_warn(plan, &entry->origin, err, "%s", error_line(&why).text) < 0)
+			return -1;
+	}
+	if (strcmp(rules->unlisted, "log") != 0)
+		return 0;
+	return plan_warn(plan, &settings_get(&plan->policy.values, "network.unlisted")->origin, err,
+			 "unlisted = \"log\" lets the agent reach every public host, on any port");
+}
+
+int network_plan_build(struct plan *plan, struct error *err)
+{
+	plan->network = arena_alloc(&plan->arena, sizeof(*plan->network), err);
+	if (!plan->network ||
+	    network_rules_load(&plan->arena, &plan->policy, &plan->network->rules, err) < 0)
+		return -1;
+	if (network_is_shared(plan))
+		return warn_of_sharing(plan, err);
+	if (plan->network->rules.upstream.port != PORT_NONE)
+		plan->network->credentials_file =
+			settings_text(&plan->policy.values, "network.upstream_credentials");
+
+	struct utsname system;
+	struct target own;
+	if (uname(&system) < 0)
+		return fail_errno(err, "cannot get the host's name");
+	bool named = host_parse(system.nodename, strlen(system.nodename), &own, err) == 0;
+	const char *own_name = named ? own.host : "localhost";
+	if (add_name_files(plan, own_name, err) < 0)
+		return -1;
+	if (!network_is_proxied(plan))
+		return 0;
+	return add_variables(plan, own_name, err) < 0 ? -1 : warn_of_rules(plan, err);
+}
+
+json_t *network_describe(const struct plan *plan)
+{
+	return network_rules_to_json(&plan->network->rules);
+}

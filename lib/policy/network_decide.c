@@ -1,0 +1,155 @@
+#include "policy/network.h"
+
+#include "sys/text.h"
+
+#include <string.h>
+
+int host_rules_add(struct arena *arena, host_rules *rules, const char *pattern, const char *text,
+		   const char *origin, struct error *err)
+{
+	struct target parsed;
+	if (pattern_parse(pattern, &parsed, err) < 0)
+		return fail_context(err, "%s: \"%s\"", origin, pattern);
+	struct host_rule rule = { arena_copy(arena, parsed.host, err), parsed.port, text, origin };
+	return rule.host ? vec_add(arena, rules, err, rule) : -1;
+}
+
+static int compare_rules(const void *left_rule, const void *right_rule)
+{
+	const struct host_rule *left = left_rule;
+	const struct host_rule *right = right_rule;
+	int order = strcmp(left->host, right->host);
+	if (order == 0)
+		order = right->port - left->port;
+	return order != 0 ? order : strcmp(left->origin, right->origin);
+}
+
+void host_rules_sort(host_rules *rules)
+{
+	if (rules->count > 0)
+		qsort(rules->items, rules->count, sizeof(*rules->items), compare_rules);
+}
+
+bool ports_hold(const port_vec *ports, int port)
+{
+	VEC_EACH (held, ports)
+		if (*held == port)
+			return true;
+	return false;
+}
+
+typedef bool port_test(int rule_port, int port);
+
+static bool opens_port(int rule_port, int port)
+{
+	if (rule_port == PORT_NONE && (port == PORT_HTTP || port == PORT_HTTPS))
+		return true;
+	return port == PORT_NONE || rule_port == PORT_ANY || rule_port == port;
+}
+
+/* Whoever denies a host without naming a port means all of them. */
+static bool covers_port(int rule_port, int port)
+{
+	return rule_port == PORT_NONE || rule_port == PORT_ANY || rule_port == port;
+}
+
+static const struct host_rule *find_exact(const host_rules *rules, const char *host, int port,
+					  port_test *test)
+{
+	size_t low = 0;
+	for (size_t high = rules->count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (strcmp(rules->items[middle].host, host) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < rules->count && strcmp(rules->items[low].host, host) == 0; low++)
+		if (test(rules->items[low].port, port))
+			return &rules->items[low];
+	return NULL;
+}
+
+/* The most specific rule for TARGET. */
+static const struct host_rule *find(const host_rules *rules, const struct target *target,
+				    port_test *test)
+{
+	if (rules->count == 0)
+		return NULL;
+	const struct host_rule *rule = find_exact(rules, target->host, target->port, test);
+	for (const char *dot = strchr(target->host, '.'); dot && !rule;
+	     dot = strchr(dot + 1, '.')) {
+		char wildcard[HOST_NAME_SIZE + 1] = "*";
+		memcpy(wildcard + 1, dot, strlen(dot) + 1);
+		rule = find_exact(rules, wildcard, target->port, test);
+	}
+	return rule ? rule : find_exact(rules, "*", target->port, test);
+}
+
+struct decision network_decide(const struct network_rules *rules, const struct target *target)
+{
+	const struct host_rule *rule = find(&rules->deny, target, covers_port);
+	if (rule)
+		return (struct decision){ .reason = REASON_DENIED, .rule = rule };
+
+	struct address address;
+	bool known = target_address(target, &address);
+	rule = find(&rules->allow, target, opens_port);
+	if (rule && known && strcmp(rule->host, "*") == 0 && address_kind(&address))
+		rule = NULL;
+	struct decision decision = { .allowed = rule || strcmp(rules->unlisted, "log") == 0,
+				     .reason = rule ? REASON_LISTED : REASON_UNLISTED,
+				     .rule = rule };
+	if (!decision.allowed || !known)
+		return decision;
+	struct decision second =
+		network_decide_address(rules, &address, target->port, &(address_vec){ 0 });
+	return second.allowed ? decision : second;
+}
+
+struct decision network_decide_address(const struct network_rules *rules,
+				       const struct address *address, int port,
+				       const address_vec *own)
+{
+	struct decision decision = { .address = *address, .address_kind = address_kind(address) };
+	if (rules->deny.count > 0)
+		decision.rule =
+			find_exact(&rules->deny, address_text(address).text, port, covers_port);
+	if (decision.rule) {
+		decision.reason = REASON_DENIED;
+		return decision;
+	}
+	VEC_EACH (mine, own)
+		if (!decision.address_kind && address_equal(mine, address))
+			decision.address_kind = "this host's own";
+	decision.allowed = !decision.address_kind;
+	VEC_EACH (range, &rules->allow_addresses)
+		decision.allowed = decision.allowed || range_holds(range, address);
+	decision.reason = decision.allowed ? REASON_LISTED : REASON_ADDRESS;
+	return decision;
+}
+
+bool network_uses_upstream(const struct network_rules *rules, const struct target *target)
+{
+	return rules->upstream.port != PORT_NONE && !find(&rules->bypass, target, covers_port);
+}
+
+void decision_explain(const struct decision *decision, const struct target *target,
+		      struct error *why)
+{
+	struct target_text name = target_text(target);
+	if (decision->reason == REASON_DENIED) {
+		(void)fail(why, NO_REMEDY, "%s is denied by \"%s\" in network.deny (%s)", name.text,
+			   decision->rule->text, decision->rule->origin);
+		error_advise(why, "to allow it, remove that entry");
+	} else if (decision->reason == REASON_ADDRESS) {
+		(void)fail(why, NO_REMEDY, "%s leads to %s, an address that is %s", name.text,
+			   address_text(&decision->address).text, decision->address_kind);
+		error_advise(why, "to allow it, add: network = { allow_addresses = [ \"%s\" ]; };",
+			     range_text(&(struct address_range){ decision->address, 128 }).text);
+	} else {
+		(void)fail(why, NO_REMEDY, "%s is not in network.allow", name.text);
+		error_advise(why, "to allow it, add: network = { allow = [ \"%s\" ]; };",
+			     target_rule(target).text);
+	}
+}

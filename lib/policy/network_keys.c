@@ -1,0 +1,110 @@
+/* The keys under `network`. */
+#include "policy/keys.h"
+#include "policy/network.h"
+#include "sys/text.h"
+
+#include <string.h>
+
+static int respell(struct setting *value, const char *text, const struct key_context *context,
+		   struct error *err)
+{
+	if (strcmp(value->text, text) != 0)
+		value->text = arena_copy(context->arena, text, err);
+	return value->text ? 0 : -1;
+}
+
+static int check_group(struct setting *value, const struct key_context *context, struct error *err)
+{
+	/* A group's name is spelled like a host's, so it cannot lead out of the directory. */
+	struct target group;
+	char file[PATH_MAX];
+	if (host_parse(value->text + 1, strlen(value->text + 1), &group, err) < 0 ||
+	    text_format(file, sizeof(file), HOST_GROUP_FILE, group.host) < 0 ||
+	    access(file, F_OK) < 0)
+		return fail(err, "the groups are the files in " WARDEN_DATADIR "/hosts",
+			    "there is no host group \"%s\"", value->text);
+	value->text = arena_format(context->arena, err, "@%s", group.host);
+	return value->text ? 0 : -1;
+}
+
+static int check_host(struct setting *value, const struct key_context *context, struct error *err)
+{
+	struct target pattern;
+	if (value->text[0] == '@')
+		return check_group(value, context, err);
+	if (pattern_parse(value->text, &pattern, err) < 0)
+		return fail_context(err, "\"%s\" is not a host", value->text);
+	return respell(value, target_text(&pattern).text, context, err);
+}
+
+static int check_range(struct setting *value, const struct key_context *context, struct error *err)
+{
+	struct address_range range;
+	if (!range_parse(value->text, &range))
+		return fail(err, "write its first address and its length, such as 10.2.0.0/16",
+			    "\"%s\" is not a range of addresses", value->text);
+	return respell(value, range_text(&range).text, context, err);
+}
+
+static int check_synthetic(struct setting *value, const struct key_context *context,
+			   struct error *err)
+{
+	struct address_range range;
+	if (range_parse(value->text, &range) && address_is_v4(&range.first)) {
+		unsigned bits = range.bits - ADDRESS_V4_BITS;
+		unsigned first = range.first.bytes[ADDRESS_V4_OFFSET];
+		if (bits >= 8 && bits <= 24 && first != 0 && first != 127 && first < 224)
+			return respell(value, range_text(&range).text, context, err);
+	}
+	return fail(err, "use a unicast IPv4 range from /8 to /24, such as 198.18.0.0/15",
+		    "\"%s\" cannot be the synthetic range", value->text);
+}
+
+static int check_upstream(struct setting *value, const struct key_context *context,
+			  struct error *err)
+{
+	const char *text = value->text;
+	if (text[0] == '\0')
+		return 0;
+	if (strchr(text, '@'))
+		return fail(err, "put USER:PASSWORD in a file, and name it in upstream_credentials",
+			    "the agent can read policy, so upstream must hold no credentials");
+	text += strncasecmp(text, "http://", strlen("http://")) == 0 ? strlen("http://") : 0;
+	size_t size = strlen(text);
+	size -= size > 0 && text[size - 1] == '/';
+	struct target upstream;
+	if (target_parse(text, size, &upstream, err) < 0 || upstream.port == PORT_NONE)
+		return fail(err, "write an HTTP proxy's host and port, such as 127.0.0.1:8080",
+			    "\"%s\" cannot be the upstream", value->text);
+	return respell(value, target_text(&upstream).text, context, err);
+}
+
+static int check_port(struct setting *value, const struct key_context *context, struct error *err)
+{
+	(void)context;
+	if (value->number == PROXY_PORT)
+		return fail(err, "use another port", "port %d is the proxy's", PROXY_PORT);
+	return 0;
+}
+
+const struct policy_key network_keys[] = {
+	{ "network.mode", KEY_TEXT, .fallback = "proxy", .choices = "proxy, none, host" },
+	{ "network.allow", KEY_LIST, .check = check_host },
+	{ "network.deny", KEY_LIST, .tightens = true, .check = check_host },
+	{ "network.unlisted", KEY_TEXT, .fallback = "deny", .choices = "deny, log" },
+	{ "network.allow_addresses", KEY_LIST, .check = check_range },
+	{ "network.host_ports", KEY_NUMBERS, .min = 1, .max = UINT16_MAX, .check = check_port },
+	{ "network.publish", KEY_NUMBERS, .min = 1, .max = UINT16_MAX, .check = check_port },
+	{ "network.synthetic_range", KEY_TEXT, .fallback = "198.18.0.0/15",
+	  .check = check_synthetic },
+	{ "network.upstream", KEY_TEXT, .check = check_upstream },
+	{ "network.upstream_bypass", KEY_LIST, .check = check_host },
+	{ "network.upstream_credentials", KEY_TEXT, .check = key_check_path },
+	{ "network.unsafe_allow_remote_proxy", KEY_FLAG, .fallback = "false" },
+	{ "secrets", KEY_RECORDS, .unbuilt = true },
+	{ "routes", KEY_RECORDS, .unbuilt = true },
+	{ "ssh_keys", KEY_LIST, .unbuilt = true },
+	{ "opa.url", KEY_TEXT, .unbuilt = true },
+	{ "opa.decision", KEY_TEXT, .unbuilt = true },
+	{ 0 },
+};

@@ -1,0 +1,109 @@
+/* Merged policy to the network's rules. */
+#include "policy/network.h"
+#include "policy/policy.h"
+
+#include <string.h>
+
+static int add_entry(struct arena *arena, const struct setting *entry, host_rules *rules,
+		     struct error *err)
+{
+	const char *origin = arena_copy(arena, origin_text(&entry->origin).text, err);
+	if (!origin)
+		return -1;
+	if (entry->text[0] != '@')
+		return host_rules_add(arena, rules, entry->text, entry->text, origin, err);
+
+	setting_vec members = { 0 };
+	const char *file = arena_format(arena, err, HOST_GROUP_FILE, entry->text + 1);
+	if (!file || policy_read_list(arena, file, "network.allow", &members, err) < 0)
+		return -1;
+	VEC_EACH (member, &members)
+		if (host_rules_add(arena, rules, member->text, entry->text, origin, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int load_hosts(struct arena *arena, const struct settings *values, const char *key,
+		      host_rules *rules, struct error *err)
+{
+	VEC_EACH (entry, settings_list(values, key))
+		if (add_entry(arena, entry, rules, err) < 0)
+			return -1;
+	host_rules_sort(rules);
+	return 0;
+}
+
+/* A port that was forwarded both ways would lead back to itself, so OPPOSITE's are refused. */
+static int load_ports(struct arena *arena, const setting_vec *entries, port_vec *ports,
+		      const port_vec *opposite, struct error *err)
+{
+	VEC_EACH (entry, entries) {
+		int port = (int)entry->number;
+		if (ports_hold(ports, port))
+			continue;
+		if (ports_hold(opposite, port))
+			return fail(err, "keep one of them",
+				    "%s: port %d is in both host_ports and publish",
+				    origin_text(&entry->origin).text, port);
+		if (ports->count == FORWARDED_PORTS_MAX)
+			return fail(err, NO_REMEDY,
+				    "%s: at most %d ports can be forwarded each way",
+				    origin_text(&entry->origin).text, FORWARDED_PORTS_MAX);
+		if (vec_add(arena, ports, err, port) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int load_range(const char *text, struct address_range *range, struct error *err)
+{
+	return range_parse(text, range) ? 0 : fail(err, NO_REMEDY, "\"%s\" is not a range", text);
+}
+
+static int load_upstream(const struct settings *values, struct target *upstream, struct error *err)
+{
+	const struct setting *entry = settings_get(values, "network.upstream");
+	if (!entry || entry->text[0] == '\0')
+		return 0;
+	if (target_parse(entry->text, strlen(entry->text), upstream, err) < 0)
+		return -1;
+	struct address address;
+	const char *kind = target_address(upstream, &address) ? address_kind(&address) : NULL;
+	if ((kind && strcmp(kind, "loopback") == 0) ||
+	    settings_number(values, "network.unsafe_allow_remote_proxy"))
+		return 0;
+	return fail(err, "use a proxy on loopback, or set network.unsafe_allow_remote_proxy = true",
+		    "%s: the upstream %s is remote, so names and credentials would cross the "
+		    "network in the clear",
+		    origin_text(&entry->origin).text, entry->text);
+}
+
+int network_rules_load(struct arena *arena, const struct policy *policy,
+		       struct network_rules *rules, struct error *err)
+{
+	const struct settings *values = &policy->values;
+	rules->mode = settings_text(values, "network.mode");
+	rules->unlisted = "deny";
+	if (load_range(settings_text(values, "network.synthetic_range"), &rules->synthetic_range,
+		       err) < 0)
+		return -1;
+	if (strcmp(rules->mode, "proxy") != 0)
+		return 0;
+
+	rules->unlisted = settings_text(values, "network.unlisted");
+	VEC_EACH (entry, settings_list(values, "network.allow_addresses")) {
+		struct address_range range;
+		if (load_range(entry->text, &range, err) < 0 ||
+		    vec_add(arena, &rules->allow_addresses, err, range) < 0)
+			return -1;
+	}
+	if (load_hosts(arena, values, "network.allow", &rules->allow, err) < 0 ||
+	    load_hosts(arena, values, "network.deny", &rules->deny, err) < 0 ||
+	    load_hosts(arena, values, "network.upstream_bypass", &rules->bypass, err) < 0 ||
+	    load_ports(arena, settings_list(values, "network.host_ports"), &rules->host_ports,
+		       &rules->publish, err) < 0 ||
+	    load_ports(arena, settings_list(values, "network.publish"), &rules->publish,
+		       &rules->host_ports, err) < 0)
+		return -1;
+	return load_upstream(values, &rules->upstream, err);
+}

@@ -1,0 +1,17 @@
+#include "sys/json_text.h"
+
+#include "sys/scope.h"
+
+#include <string.h>
+
+json_t *json_text(const char *text)
+{
+	json_t *string = json_string(text);
+	if (string)
+		return string;
+	AUTO_FREE char *ascii = strdup(text);
+	for (char *at = ascii; at && *at; at++)
+		if ((unsigned char)*at >= 0x80)
+			*at = '?';
+	return json_string(ascii);
+}
