@@ -1,10 +1,16 @@
 # The network: the proxy, its parts of the library, and the audit log.
-AM_CPPFLAGS += $(NFT_CFLAGS)
+AM_CPPFLAGS += $(NFT_CFLAGS) $(PROXY_CFLAGS) $(LLHTTP_CFLAGS)
 
 lib_libsys_la_SOURCES += lib/sys/audit_inside.c lib/sys/audit_inside.h
 
 lib_libwarden_la_SOURCES += \
 	lib/backend/bridge.c lib/backend/bridge.h \
+	lib/backend/bridge_doors.c \
+	lib/backend/bridge_parts.h \
+	lib/backend/bridge_protocol.h \
+	lib/backend/bridge_redirect.c \
+	lib/backend/bridge_routes.c \
+	lib/backend/bridge_serve.c \
 	lib/plan/network.c lib/plan/network.h \
 	lib/plan/network_explain.c \
 	lib/policy/address.c lib/policy/address.h \
@@ -23,3 +29,40 @@ dist_hostgroups_DATA = \
 	etc/hosts/anthropic.conf etc/hosts/crates.conf etc/hosts/debian.conf \
 	etc/hosts/github.conf etc/hosts/gitlab.conf etc/hosts/go.conf \
 	etc/hosts/npm.conf etc/hosts/openai.conf etc/hosts/pypi.conf
+
+pkglibexec_PROGRAMS += helper/proxy/warden-proxy
+helper_proxy_warden_proxy_SOURCES = \
+	helper/proxy/channel.c helper/proxy/channel.h \
+	helper/proxy/client.c helper/proxy/client.h \
+	helper/proxy/confine.c \
+	helper/proxy/dial.c helper/proxy/dial.h \
+	helper/proxy/facts.c helper/proxy/facts.h \
+	helper/proxy/gate.c helper/proxy/gate.h \
+	helper/proxy/hello.c helper/proxy/hello.h \
+	helper/proxy/http.c helper/proxy/http.h \
+	helper/proxy/http_message.c helper/proxy/http_message.h \
+	helper/proxy/inside.c helper/proxy/inside.h \
+	helper/proxy/journal.c helper/proxy/journal.h \
+	helper/proxy/listeners.c helper/proxy/listeners.h \
+	helper/proxy/main.c \
+	helper/proxy/names.c helper/proxy/names.h \
+	helper/proxy/peer.c helper/proxy/peer.h \
+	helper/proxy/proxy.h \
+	helper/proxy/refusal.c \
+	helper/proxy/resolver.c helper/proxy/resolver.h \
+	helper/proxy/socks.c helper/proxy/socks.h \
+	helper/proxy/tunnel.c helper/proxy/tunnel.h
+helper_proxy_warden_proxy_LDADD = lib/libwarden.la $(PROXY_LIBS) $(LLHTTP_LIBS)
+
+if BUILD_LLHTTP
+# The distribution's source: hardened, but not held to this project's warnings.
+llhttp_copies = llhttp-llhttp.c llhttp-api.c llhttp-http.c
+noinst_LTLIBRARIES += helper/proxy/libllhttp.la
+nodist_helper_proxy_libllhttp_la_SOURCES = $(llhttp_copies)
+helper_proxy_libllhttp_la_CFLAGS = $(HARDEN_CFLAGS) -w
+helper_proxy_warden_proxy_LDADD += helper/proxy/libllhttp.la
+CLEANFILES += $(llhttp_copies)
+
+$(llhttp_copies):
+	$(AM_V_GEN)name=$@; echo "#include \"$(LLHTTP_SOURCE)/$${name#llhttp-}\"" >$@
+endif

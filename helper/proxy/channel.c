@@ -1,0 +1,154 @@
+#include "helper/proxy/channel.h"
+
+#include "helper/proxy/gate.h"
+#include "helper/proxy/listeners.h"
+
+#include <openssl/evp.h>
+#include <string.h>
+
+struct question {
+	STAILQ_ENTRY(question) link;
+	enum report_kind kind;
+	answer_handler *handler; /* NULL once withdrawn */
+	void *arg;
+};
+
+/* Only the first question has been sent, so answers cannot fill the socket. */
+struct channel {
+	STAILQ_HEAD(, question) questions;
+};
+
+void channel_report(const struct report *report)
+{
+	if (TEMP_FAILURE_RETRY(send(PROXY_CHANNEL_FD, report, sizeof(*report), 0)) < 0)
+		_exit(EXIT_FAILURE);
+}
+
+static void send_first_question(const struct channel *channel)
+{
+	const struct question *first = STAILQ_FIRST(&channel->questions);
+	if (first)
+		channel_report(&(struct report){ .kind = first->kind });
+}
+
+struct question *channel_ask(struct proxy *proxy, enum report_kind kind, answer_handler *handler,
+			     void *arg)
+{
+	struct question *question = malloc(sizeof(*question));
+	if (!question)
+		return NULL;
+	*question = (struct question){ .kind = kind, .handler = handler, .arg = arg };
+	bool idle = STAILQ_EMPTY(&proxy->channel->questions);
+	STAILQ_INSERT_TAIL(&proxy->channel->questions, question, link);
+	if (idle)
+		send_first_question(proxy->channel);
+	return question;
+}
+
+void channel_withdraw(struct question *question)
+{
+	question->handler = NULL;
+}
+
+char *answer_text(const struct answer *answer)
+{
+	AUTO_FREE char *text = answer->fds.count == 1 ? malloc(answer->size + 1) : NULL;
+	if (!text || pread(answer->fds.fd[0], text, answer->size, 0) != (ssize_t)answer->size)
+		return NULL;
+	text[answer->size] = '\0';
+	return take_ptr(&text);
+}
+
+json_t *answer_json(const struct answer *answer)
+{
+	AUTO_FREE char *text = answer_text(answer);
+	return text ? json_loadb(text, answer->size, 0, NULL) : NULL;
+}
+
+static int take_answer(struct channel *channel, struct answer *answer, struct error *err)
+{
+	AUTO_FREE struct question *question = STAILQ_FIRST(&channel->questions);
+	if (!question)
+		return fail(err, NO_REMEDY, "an answer came without a question");
+	STAILQ_REMOVE_HEAD(&channel->questions, link);
+	send_first_question(channel);
+	if (question->handler)
+		question->handler(question->arg, answer);
+	return 0;
+}
+
+static const char *authorization(struct arena *arena, const char *credentials, struct error *err)
+{
+	if (!credentials)
+		return "";
+	size_t size = strlen(credentials);
+	unsigned char *encoded = arena_alloc(arena, (size + 2) / 3 * 4 + 1, err);
+	if (!encoded)
+		return NULL;
+	EVP_EncodeBlock(encoded, (const unsigned char *)credentials, (int)size);
+	return arena_format(arena, err, "Proxy-Authorization: Basic %s\r\n", encoded);
+}
+
+static int take_rules(struct proxy *proxy, const struct answer *answer, struct error *err)
+{
+	json_auto_t *json = answer_json(answer);
+	if (!json)
+		return fail(err, NO_REMEDY, "cannot read the rules");
+	struct orders fresh = { .uid = (uid_t)json_integer_value(json_object_get(json, "uid")) };
+	fresh.upstream_authorization = authorization(
+		&fresh.arena, json_string_value(json_object_get(json, "credentials")), err);
+	if (!fresh.upstream_authorization ||
+	    network_rules_from_json(&fresh.arena, json, &fresh.rules, err) < 0)
+		return -1;
+
+	bool moved = !target_equal(&fresh.rules.upstream, &proxy->orders.rules.upstream);
+	arena_free(&proxy->orders.arena);
+	proxy->orders = fresh;
+	if (listeners_switch(proxy, err) < 0)
+		return -1;
+	gate_review(proxy, moved);
+	channel_report(&(struct report){ .kind = REPORT_READY });
+	return 0;
+}
+
+static int obey(struct proxy *proxy, const struct order *order, struct answer *answer,
+		struct error *err)
+{
+	if (order->kind == ORDER_DOOR && answer->fds.count == 1)
+		return listeners_add(proxy, order->door, order->port, take_fd(&answer->fds.fd[0]),
+				     err);
+	if (order->kind == ORDER_RULES)
+		return take_rules(proxy, answer, err);
+	if (order->kind == ORDER_ANSWER)
+		return take_answer(proxy->channel, answer, err);
+	return fail(err, "restart the sandbox", "an order is of another version of Warden");
+}
+
+static void on_order(evutil_socket_t fd, short what, void *arg)
+{
+	(void)what;
+	struct proxy *proxy = arg;
+	struct order order;
+	struct answer answer = { 0 };
+	struct error err;
+	if (message_receive(fd, &order, sizeof(order), &answer.fds, 0) < 0) {
+		if (errno != ETIMEDOUT)
+			event_base_loopbreak(proxy->base);
+		return;
+	}
+	answer.size = order.size;
+	if (obey(proxy, &order, &answer, &err) < 0)
+		proxy_die(&err);
+	message_fds_close(&answer.fds);
+}
+
+int channel_start(struct proxy *proxy, struct error *err)
+{
+	proxy->channel = malloc(sizeof(*proxy->channel));
+	struct event *orders =
+		event_new(proxy->base, PROXY_CHANNEL_FD, EV_READ | EV_PERSIST, on_order, proxy);
+	if (!proxy->channel || !orders || event_add(orders, NULL) < 0)
+		return fail_memory(err);
+	STAILQ_INIT(&proxy->channel->questions);
+	return 0;
+}

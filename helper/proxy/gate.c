@@ -1,0 +1,218 @@
+#include "helper/proxy/gate.h"
+
+#include "helper/proxy/facts.h"
+#include "helper/proxy/journal.h"
+#include "helper/proxy/names.h"
+#include "sys/text.h"
+
+#include <string.h>
+
+static const char *const via_names[] = {
+	[VIA_HTTP] = "http",           [VIA_CONNECT] = "connect",
+	[VIA_SOCKS] = "socks",         [VIA_TRANSPARENT] = "transparent",
+	[VIA_HOST_PORT] = "host_port", [VIA_PUBLISH] = "publish",
+	[VIA_AUDIT] = "audit",
+};
+
+static const struct network_rules *rules_of(const struct client *client)
+{
+	return &client->proxy->orders.rules;
+}
+
+static struct record record_of(const struct client *client, enum record_event event)
+{
+	struct record record = { .event = event, .port = client->target.port };
+	RECORD_SET(record.host, client->target.host);
+	RECORD_SET(record.via, via_names[client->via]);
+	if (event == RECORD_REQUEST) {
+		RECORD_SET(record.method, client->method);
+		RECORD_SET(record.path, client->path);
+	}
+	return record;
+}
+
+static struct record record_of_attempt(const struct client *client)
+{
+	return record_of(client, client->method ? RECORD_REQUEST : RECORD_CONNECT);
+}
+
+void gate_describe(const struct decision *decision, struct record *record)
+{
+	static const char *const reasons[] = { [REASON_LISTED] = "",
+					       [REASON_UNLISTED] = "unlisted",
+					       [REASON_DENIED] = "denied",
+					       [REASON_ADDRESS] = "address" };
+	record->allowed = decision->allowed;
+	RECORD_SET(record->reason, reasons[decision->reason]);
+	if (decision->rule)
+		RECORD_SET(record->rule, decision->rule->text);
+	if (decision->reason == REASON_ADDRESS)
+		RECORD_SET(record->address, address_text(&decision->address).text);
+}
+
+static bool is_forwarded(const struct client *client)
+{
+	return client->via == VIA_HOST_PORT || client->via == VIA_PUBLISH;
+}
+
+static struct decision decide(const struct client *client)
+{
+	const struct network_rules *rules = rules_of(client);
+	if (!is_forwarded(client))
+		return network_decide(rules, &client->target);
+	const port_vec *ports = client->via == VIA_PUBLISH ? &rules->publish : &rules->host_ports;
+	bool listed = ports_hold(ports, client->target.port);
+	return (struct decision){ .allowed = listed,
+				  .reason = listed ? REASON_LISTED : REASON_UNLISTED };
+}
+
+struct decision gate_decide_address(const struct client *client, const struct address *address)
+{
+	/* These addresses are the administrator's choice, not the client's. */
+	if (is_forwarded(client) || client->through_upstream)
+		return (struct decision){ .allowed = true };
+	return network_decide_address(rules_of(client), address, client->target.port,
+				      facts_own_addresses(client->proxy));
+}
+
+enum step gate_refuse(struct client *client, const struct decision *decision)
+{
+	struct error why;
+	struct record record = record_of_attempt(client);
+	gate_describe(decision, &record);
+	journal_add(client->proxy, &record);
+	decision_explain(decision, &client->target, &why);
+	return client_refuse(client, 403, &why);
+}
+
+enum step gate_refuse_malformed(struct client *client, const char *cause)
+{
+	struct record record = record_of_attempt(client);
+	RECORD_SET(record.reason, "malformed");
+	RECORD_SET(record.detail, cause);
+	journal_add(client->proxy, &record);
+	return client_fail(client, 400, "the request is malformed: %s", cause);
+}
+
+enum step gate_refuse_limit(struct client *client, int status, const char *reason, size_t limit)
+{
+	struct record record = record_of(client, RECORD_LIMIT);
+	RECORD_SET(record.reason, reason);
+	journal_add(client->proxy, &record);
+	return client_fail(client, status, "the proxy's limit on %s is %zu", reason, limit);
+}
+
+enum step gate_admit(struct client *client, const struct target *target, client_step *next)
+{
+	struct target named = *target;
+	names_translate(client->proxy, &named);
+	if (!target_equal(&named, &client->target))
+		client_hang_up(client);
+	client->target = named;
+	drop_ptr(&client->other_name);
+	struct decision decision = decide(client);
+	if (!decision.allowed)
+		return gate_refuse(client, &decision);
+	client->through_upstream =
+		!is_forwarded(client) && network_uses_upstream(rules_of(client), &named);
+	return client_then(client, next);
+}
+
+static struct target other_target(const struct client *client)
+{
+	struct target other = { .port = client->target.port };
+	RECORD_SET(other.host, client->other_name);
+	return other;
+}
+
+/* Servers that share an address choose a site by this name, so it is a request for that site. */
+enum step gate_admit_name(struct client *client, const struct target *name, client_step *next)
+{
+	struct target other = *name;
+	other.port = client->target.port;
+	names_translate(client->proxy, &other);
+	if (target_equal(&other, &client->target))
+		return client_then(client, next);
+
+	struct decision decision = network_decide(rules_of(client), &other);
+	struct record record = record_of_attempt(client);
+	RECORD_SET(record.host, other.host);
+	text_cut(record.detail, sizeof(record.detail), "named inside a connection to %s",
+		 client->target.host);
+	gate_describe(&decision, &record);
+	journal_add(client->proxy, &record);
+	if (!decision.allowed) {
+		struct error why;
+		decision_explain(&decision, &other, &why);
+		return client_refuse(client, 403, &why);
+	}
+	client->other_name = strdup(other.host);
+	return client->other_name ? client_then(client, next) : client_abort(client);
+}
+
+void gate_record_allowed(struct client *client)
+{
+	struct decision decision = decide(client);
+	struct record record = record_of_attempt(client);
+	gate_describe(&decision, &record);
+	if (!is_forwarded(client) && !client->through_upstream)
+		RECORD_SET(record.address, address_text(&client->address).text);
+	journal_add(client->proxy, &record);
+}
+
+void gate_record_traffic(struct client *client)
+{
+	struct record record = record_of(client, RECORD_CONNECT);
+	record.allowed = true;
+	RECORD_SET(record.reason, "closed");
+	/* As the sandbox sees them. */
+	const struct peer *far = &client->far;
+	bool inward = client->via == VIA_PUBLISH;
+	journal_add_bytes(client->proxy, &record, inward ? far->bytes_read : far->bytes_written,
+			  inward ? far->bytes_written : far->bytes_read);
+}
+
+void gate_record_failure(struct client *client, const char *cause)
+{
+	struct record record = record_of(client, RECORD_CONNECT);
+	record.allowed = true;
+	RECORD_SET(record.reason, "failed");
+	RECORD_SET(record.detail, cause);
+	journal_add(client->proxy, &record);
+}
+
+static bool may_stay(const struct client *client, bool upstream_moved)
+{
+	const struct network_rules *rules = rules_of(client);
+	if (client->target.port == PORT_NONE)
+		return true;
+	if (!decide(client).allowed)
+		return false;
+	if (is_forwarded(client))
+		return true;
+	if (client->other_name) {
+		struct target other = other_target(client);
+		if (!network_decide(rules, &other).allowed)
+			return false;
+	}
+	if (client->through_upstream != network_uses_upstream(rules, &client->target) ||
+	    (client->through_upstream && upstream_moved))
+		return false;
+	return client->far.fd < 0 || gate_decide_address(client, &client->address).allowed;
+}
+
+void gate_review(struct proxy *proxy, bool upstream_moved)
+{
+	for (struct client *client = LIST_FIRST(&proxy->clients), *next; client; client = next) {
+		next = LIST_NEXT(client, link);
+		if (may_stay(client, upstream_moved))
+			continue;
+		if (client->far.fd >= 0) {
+			struct record record = record_of(client, RECORD_CONNECT);
+			RECORD_SET(record.reason, "reload");
+			journal_add(proxy, &record);
+		}
+		client_abort(client);
+		client_free(client);
+	}
+}

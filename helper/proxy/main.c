@@ -1,0 +1,83 @@
+#include "helper/proxy/channel.h"
+#include "helper/proxy/client.h"
+#include "helper/proxy/facts.h"
+#include "helper/proxy/journal.h"
+#include "helper/proxy/listeners.h"
+#include "helper/proxy/names.h"
+#include "helper/proxy/resolver.h"
+#include "sys/text.h"
+
+#include <err.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <time.h>
+
+/* For doors, pipes and look-ups. Each client needs two more. */
+#define RESERVED_FDS 512
+
+long long proxy_now_ms(void)
+{
+	struct timespec now = { 0 };
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+void proxy_die(const struct error *err)
+{
+	struct report report = { .kind = REPORT_FAILED };
+	text_cut(report.record.detail, sizeof(report.record.detail), "%s", error_line(err).text);
+	channel_report(&report);
+	_exit(EXIT_FAILURE);
+}
+
+static int set_client_limit(struct proxy *proxy, struct error *err)
+{
+	struct rlimit files;
+	if (getrlimit(RLIMIT_NOFILE, &files) < 0)
+		return fail_errno(err, "cannot get the limit on open files");
+	files.rlim_cur = files.rlim_max;
+	if (setrlimit(RLIMIT_NOFILE, &files) < 0)
+		return fail_errno(err, "cannot raise the limit on open files");
+	rlim_t room = files.rlim_max > 2 * (rlim_t)RESERVED_FDS
+			      ? (files.rlim_max - RESERVED_FDS) / 2
+			      : files.rlim_max / 4;
+	proxy->client_limit = room < CLIENTS_MAX ? room : CLIENTS_MAX;
+	return 0;
+}
+
+static int start(struct proxy *proxy, struct error *err)
+{
+	if (signal(SIGPIPE, SIG_IGN) == SIG_ERR)
+		return fail_errno(err, "cannot ignore SIGPIPE");
+	proxy->base = event_base_new();
+	if (!proxy->base || !(event_base_get_features(proxy->base) & EV_FEATURE_ET))
+		return fail(err, NO_REMEDY, "cannot start an edge-triggered event loop");
+	if (set_client_limit(proxy, err) < 0 || proxy_confine(err) < 0 ||
+	    names_start(proxy, err) < 0 || journal_start(proxy, err) < 0 ||
+	    facts_start(proxy, err) < 0 || resolver_start(proxy, err) < 0 ||
+	    listeners_start(proxy, err) < 0)
+		return -1;
+	return channel_start(proxy, err);
+}
+
+int main(void)
+{
+	int type = 0;
+	if (getsockopt(PROXY_CHANNEL_FD, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof(type) }) <
+	    0)
+		errx(2, "Warden starts this program for each sandbox; see warden(1)");
+
+	struct proxy proxy = { 0 };
+	struct error err;
+	if (start(&proxy, &err) < 0)
+		proxy_die(&err);
+	if (event_base_dispatch(proxy.base) < 0) {
+		(void)fail_errno(&err, "the event loop failed");
+		proxy_die(&err);
+	}
+	while (!LIST_EMPTY(&proxy.clients))
+		client_free(LIST_FIRST(&proxy.clients));
+	journal_flush(&proxy);
+	/* Exit handlers may need calls that the filter refuses. */
+	_exit(EXIT_SUCCESS);
+}

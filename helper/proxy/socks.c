@@ -1,0 +1,97 @@
+#include "helper/proxy/socks.h"
+
+#include "helper/proxy/gate.h"
+#include "helper/proxy/tunnel.h"
+#include "sys/text.h"
+
+#include <string.h>
+
+enum {
+	METHOD_NONE = 0,
+	METHOD_UNACCEPTABLE = 0xff,
+	COMMAND_CONNECT = 1,
+	ADDRESS_V4 = 1,
+	ADDRESS_NAME = 3,
+	ADDRESS_V6 = 4,
+	/* Version, command, a reserved byte and the address's type. */
+	REQUEST_HEAD_SIZE = 4,
+	PORT_SIZE = 2,
+};
+
+void socks_reply(struct client *client, int status)
+{
+	static const struct {
+		int status;
+		unsigned char code;
+	} codes[] = { { 200, 0 }, { 400, 2 }, { 403, 2 }, { 502, 4 }, { 504, 4 }, { 501, 7 } };
+	unsigned char reply[10] = { SOCKS_VERSION, 1, 0, ADDRESS_V4 };
+	for (size_t i = 0; i < ARRAY_SIZE(codes); i++)
+		if (codes[i].status == status)
+			reply[1] = codes[i].code;
+	peer_send(&client->near, reply, sizeof(reply));
+}
+
+static enum step read_more(struct client *client)
+{
+	peer_flush(&client->near);
+	if (client->near.ended)
+		return STEP_END;
+	return peer_fill(&client->near) ? STEP_AGAIN : STEP_WAIT;
+}
+
+static int read_host(const unsigned char *at, int type, struct target *target, struct error *err)
+{
+	if (type == ADDRESS_NAME)
+		return host_parse((const char *)at + 1, at[0], target, err);
+	struct address address = address_from_bytes(type == ADDRESS_V4 ? AF_INET : AF_INET6, at);
+	text_cut(target->host, sizeof(target->host), "%s", address_text(&address).text);
+	return 0;
+}
+
+static enum step read_request(struct client *client)
+{
+	const unsigned char *request = peer_peek(&client->near);
+	if (!request || peer_unread(&client->near) <= REQUEST_HEAD_SIZE)
+		return read_more(client);
+	client->language = LANGUAGE_SOCKS;
+	const unsigned char *host = request + REQUEST_HEAD_SIZE;
+	int type = request[3];
+	size_t size = type == ADDRESS_V4 ? 4 : type == ADDRESS_V6 ? 16 : 1 + (size_t)host[0];
+	if (request[0] != SOCKS_VERSION ||
+	    (type != ADDRESS_V4 && type != ADDRESS_V6 && type != ADDRESS_NAME))
+		return gate_refuse_malformed(client, "it is not SOCKS5");
+	if (peer_unread(&client->near) < REQUEST_HEAD_SIZE + size + PORT_SIZE)
+		return read_more(client);
+	if (request[1] != COMMAND_CONNECT)
+		return client_fail(client, 501, "only CONNECT is served");
+
+	struct target target = { .port = host[size] << 8 | host[size + 1] };
+	struct error err;
+	if (read_host(host, type, &target, &err) < 0)
+		return gate_refuse_malformed(client, err.cause);
+	if (target.port == PORT_NONE)
+		return gate_refuse_malformed(client, "the port is 0");
+	evbuffer_drain(client->near.in, REQUEST_HEAD_SIZE + size + PORT_SIZE);
+	return tunnel_start(client, &target);
+}
+
+static enum step read_methods(struct client *client)
+{
+	const unsigned char *offer = peer_peek(&client->near);
+	size_t size = peer_unread(&client->near);
+	if (offer && offer[0] != SOCKS_VERSION)
+		return gate_refuse_malformed(client, "it is not SOCKS5");
+	if (!offer || size < 2 || size < 2 + (size_t)offer[1])
+		return read_more(client);
+	bool agreed = memchr(offer + 2, METHOD_NONE, offer[1]);
+	const unsigned char reply[] = { SOCKS_VERSION, agreed ? METHOD_NONE : METHOD_UNACCEPTABLE };
+	evbuffer_drain(client->near.in, 2 + (size_t)offer[1]);
+	peer_send(&client->near, reply, sizeof(reply));
+	return agreed ? client_then(client, read_request) : client_finish(client);
+}
+
+enum step socks_start(struct client *client)
+{
+	client->via = VIA_SOCKS;
+	return client_then(client, read_methods);
+}

@@ -1,0 +1,113 @@
+#include "helper/proxy/tunnel.h"
+
+#include "helper/proxy/dial.h"
+#include "helper/proxy/gate.h"
+#include "helper/proxy/hello.h"
+#include "helper/proxy/http.h"
+#include "helper/proxy/socks.h"
+
+/* Moves one direction along, and passes on its end. Returns whether anything changed. */
+static bool pass(struct peer *from, struct peer *to, bool *shut)
+{
+	uint64_t left = UINT64_MAX;
+	if (*shut)
+		return false;
+	bool moved = peer_pass(from, to, &left);
+	*shut = to->deaf || (peer_is_spent(from) && !peer_has_unsent(to));
+	if (*shut && !to->deaf && !from->broken)
+		(void)shutdown(to->fd, SHUT_WR);
+	return moved || *shut;
+}
+
+static enum step judge(struct client *client, bool moved)
+{
+	if ((client->near.broken && client->far_shut) || (client->far.broken && client->near_shut))
+		return client_abort(client);
+	if ((client->near_shut || client->near.deaf) && (client->far_shut || client->far.deaf) &&
+	    !moved)
+		return STEP_END;
+	return moved ? STEP_AGAIN : STEP_WAIT;
+}
+
+enum step tunnel_relay(struct client *client)
+{
+	client->language = LANGUAGE_NONE;
+	bool moved = pass(&client->near, &client->far, &client->far_shut);
+	moved = pass(&client->far, &client->near, &client->near_shut) || moved;
+	return judge(client, moved);
+}
+
+/* Holds the client's first bytes back until it is clear whether they are TLS, and for which name.
+ * The server may speak first meanwhile. */
+static enum step screen(struct client *client)
+{
+	struct peer *near = &client->near;
+	struct target name;
+	bool moved = pass(&client->far, near, &client->near_shut);
+	bool more = peer_fill(near);
+	if (peer_is_spent(near))
+		return client_then(client, tunnel_relay);
+	/* Bytes that came with the request count as new. */
+	if (!more && client->screened == peer_unread(near))
+		return judge(client, moved);
+	client->screened = peer_unread(near);
+	switch (hello_read(peer_peek(near), peer_unread(near), client->target.port, &name)) {
+	case HELLO_NOT_TLS:
+	case HELLO_UNNAMED:
+		return client_then(client, tunnel_relay);
+	case HELLO_NAMED:
+		client->language = LANGUAGE_TLS;
+		return gate_admit_name(client, &name, tunnel_relay);
+	case HELLO_INCOMPLETE:
+		if (peer_unread(near) > HELLO_MAX_SIZE)
+			return gate_refuse_limit(client, 400, "hello_bytes", HELLO_MAX_SIZE);
+		return near->ended ? client_abort(client) : STEP_AGAIN;
+	default:
+		return gate_refuse_malformed(client, "the TLS hello or its server name is unsound");
+	}
+}
+
+/* Port 80 carries HTTP, so each request on it is read and decided. */
+static bool carries_http(const struct client *client)
+{
+	return client->target.port == PORT_HTTP && client->via != VIA_HOST_PORT &&
+	       client->via != VIA_PUBLISH;
+}
+
+static enum step established(struct client *client)
+{
+	if (client->language == LANGUAGE_HTTP)
+		peer_print(&client->near, "HTTP/1.1 200 Connection established\r\n\r\n");
+	else if (client->language == LANGUAGE_SOCKS)
+		socks_reply(client, 200);
+	client->language = LANGUAGE_NONE;
+	http_free(take_ptr(&client->http));
+	if (carries_http(client))
+		return http_start(client, &client->target);
+	client_limit_idling(client);
+	bool forwarded = client->via == VIA_HOST_PORT || client->via == VIA_PUBLISH;
+	return client_then(client, forwarded ? tunnel_relay : screen);
+}
+
+static enum step admitted(struct client *client)
+{
+	client_hang_up(client);
+	return dial_start(client, carries_http(client) ? DIAL_REQUESTS : DIAL_TUNNEL, established);
+}
+
+enum step tunnel_start(struct client *client, const struct target *target)
+{
+	return gate_admit(client, target, admitted);
+}
+
+enum step tunnel_start_unasked(struct client *client)
+{
+	/* Its first request is decided instead, so that a refusal can be a 403. */
+	if (carries_http(client)) {
+		struct target target = client->target;
+		client->target = (struct target){ .port = PORT_NONE };
+		return http_start(client, &target);
+	}
+	client->language = client->target.port == PORT_HTTPS ? LANGUAGE_TLS : LANGUAGE_NONE;
+	return tunnel_start(client, &client->target);
+}
