@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I .aux
 
-AM_CPPFLAGS = -include config.h -I$(top_srcdir)/lib -I$(top_srcdir) \
+AM_CPPFLAGS = -include config.h -iquote$(top_srcdir)/lib -iquote$(top_srcdir) \
 	-DWARDEN_BINDIR='"$(bindir)"' \
 	-DWARDEN_LIBEXECDIR='"$(pkglibexecdir)"' \
 	-DWARDEN_DATADIR='"$(pkgdatadir)"' \

@@ -1,0 +1,34 @@
+presetsdir = $(pkgdatadir)/presets
+dist_presets_DATA = \
+	etc/presets/agents.conf \
+	etc/presets/all.conf \
+	etc/presets/base.account.conf \
+	etc/presets/base.conf \
+	etc/presets/base.exec.conf \
+	etc/presets/caches.conf
+
+lintdir = $(presetsdir)/lint
+dist_lint_DATA = \
+	etc/presets/lint/all.conf \
+	etc/presets/lint/go.conf \
+	etc/presets/lint/python.conf \
+	etc/presets/lint/ts.conf
+
+apparmordir = $(pkgdatadir)/apparmor
+apparmor_DATA = etc/apparmor/warden
+CLEANFILES += etc/apparmor/warden
+EXTRA_DIST += etc/apparmor/warden.in etc/warden.conf
+
+etc/apparmor/warden: etc/apparmor/warden.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) etc/apparmor && \
+		sed 's|[@]bindir@|$(bindir)|' $(srcdir)/etc/apparmor/warden.in > $@
+
+# The administrator's policy is never replaced, and is removed only if it is still as shipped.
+install-data-local:
+	$(MKDIR_P) "$(DESTDIR)$(sysconfdir)"
+	test -e "$(DESTDIR)$(sysconfdir)/warden.conf" || \
+		$(INSTALL_DATA) $(srcdir)/etc/warden.conf "$(DESTDIR)$(sysconfdir)/warden.conf"
+
+uninstall-local:
+	! cmp -s $(srcdir)/etc/warden.conf "$(DESTDIR)$(sysconfdir)/warden.conf" || \
+		rm "$(DESTDIR)$(sysconfdir)/warden.conf"

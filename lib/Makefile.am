@@ -4,6 +4,7 @@ noinst_LTLIBRARIES += lib/libsys.la lib/libwarden.la
 lib_libsys_la_SOURCES = \
 	lib/sys/account.c lib/sys/account.h \
 	lib/sys/arena.c lib/sys/arena.h \
+	lib/sys/audit.h \
 	lib/sys/child.c lib/sys/child.h \
 	lib/sys/control.c lib/sys/control.h \
 	lib/sys/environment.c \
@@ -12,6 +13,7 @@ lib_libsys_la_SOURCES = \
 	lib/sys/lent.c lib/sys/lent.h \
 	lib/sys/message.c lib/sys/message.h \
 	lib/sys/path.c lib/sys/path.h \
+	lib/sys/permission.c lib/sys/permission.h \
 	lib/sys/places.h \
 	lib/sys/privileges.c lib/sys/privileges.h \
 	lib/sys/scope.h \
@@ -19,7 +21,31 @@ lib_libsys_la_SOURCES = \
 	lib/sys/text.c lib/sys/text.h
 
 lib_libwarden_la_SOURCES = \
+	lib/backend/bridge.h \
+	lib/backend/spaces.h \
+	lib/plan/aliases.c \
+	lib/plan/builtin.c \
+	lib/plan/describe.c \
+	lib/plan/glob.c lib/plan/glob.h \
+	lib/plan/network.h \
+	lib/plan/plan.c lib/plan/plan.h \
+	lib/plan/resolve.c lib/plan/resolve.h \
+	lib/plan/rules.c lib/plan/rules.h \
+	lib/plan/scratch.c \
+	lib/plan/settle.c \
+	lib/plan/sockets.c \
+	lib/plan/wish.c \
+	lib/policy/files.c \
+	lib/policy/filesystem.c lib/policy/filesystem.h \
+	lib/policy/flags.c \
+	lib/policy/general.c \
 	lib/policy/keys.h \
-	lib/policy/policy.h
+	lib/policy/lexical.c lib/policy/lexical.h \
+	lib/policy/policy.c lib/policy/policy.h \
+	lib/policy/presets.c \
+	lib/policy/read.c lib/policy/read.h \
+	lib/policy/sensitive.c lib/policy/sensitive.h \
+	lib/policy/settings.c \
+	lib/policy/unknown.c
 lib_libwarden_la_LIBADD = lib/libsys.la \
 	$(BSD_LIBS) $(CONFIG_LIBS) $(SECCOMP_LIBS) $(EVENT_LIBS) $(JANSSON_LIBS)

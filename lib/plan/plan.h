@@ -69,8 +69,10 @@ struct plan {
 	bool strict;
 	bool linger;
 	bool enable_pty;
-	path_vec rules; /* all that was asked for */
-	path_vec paths; /* what that comes to: one entry a path, in path_compare's order */
+	const char *home;    /* free of links; NULL if there is no usable one */
+	string_vec writable; /* POLICY_EXEC: where the agent may have planted links */
+	path_vec rules;      /* all that was asked for */
+	path_vec paths;      /* what that comes to: one entry a path, in path_compare's order */
 	VEC(struct plan_pin) pins; /* in the same order */
 	string_vec variables;      /* NAME=VALUE */
 	string_vec warnings;
@@ -97,6 +99,18 @@ const struct plan_path *plan_lookup(const struct plan *plan, const char *path);
 
 /* The index of the first entry at or after PATH. */
 size_t plan_seek(const struct plan *plan, const char *path);
+
+/* Prepares PLAN to take over from OLD in a running sandbox, where a mount that restricts must be
+ * covered and never removed: processes may stand in it. Adds to REMOVABLE those of OLD's mounts
+ * that can simply go, because all that they cover is now writable. */
+MUST_CHECK int plan_succeed(struct plan *plan, const struct plan *old, string_vec *removable,
+			    struct error *err);
+
+/* Whether ENTRY shows the host's own files. ENTRY may be NULL. */
+bool plan_shows_host(const struct plan_path *entry);
+
+/* What ENTRY gives, in one word: "write", "read", "hidden" and so on. */
+const char *plan_access_word(const struct plan_path *entry);
 
 /* The plan as JSON, which the caller owns, or NULL. Holds no variable's value. */
 json_t *plan_describe(const struct plan *plan);

@@ -36,7 +36,7 @@ void arena_free(struct arena *arena);
 
 /* ITEM points to each item in turn. The loop must not add to VEC. */
 #define VEC_EACH(item, vec) \
-	for (__typeof__((vec)->items) item = (vec)->items; \
+	for (__typeof__(&*(vec)->items) item = (vec)->items; \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 typedef VEC(const char *) string_vec;

@@ -18,3 +18,9 @@
 #define RUN_DIR "/run/warden"
 /* Inside only: a directory that the account cannot enter. */
 #define PRIVATE_DIR RUN_DIR "/private"
+#define PRIVATE_LOG PRIVATE_DIR "/log"
+
+/* For `warden exec`: two directories in the caller's home, and a file in the project. */
+#define USER_POLICY_DIR ".config/warden"
+#define USER_STATE_DIR ".local/state/warden"
+#define PROJECT_FILE ".warden.conf"

@@ -1,0 +1,221 @@
+/* The rules that no policy needs to write. */
+#include "plan/rules.h"
+
+#include "plan/network.h"
+#include "policy/sensitive.h"
+#include "sys/path.h"
+#include "sys/places.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static const struct origin built_in = { .file = "built in" };
+
+static struct wish restriction(enum access access, enum rank rank, const char *why)
+{
+	return (struct wish){ .rule = { .kind = access == ACCESS_NONE ? PATH_HIDDEN : PATH_HOST,
+					.access = access,
+					.rank = rank,
+					.only_restricts = true,
+					.rule = why,
+					.origin = built_in } };
+}
+
+/* Adds WISH at PATH, in which "~" is HOME, and notes in SEEN, if given, where that is. */
+static int protect(struct planner *planner, const struct wish *wish, const char *home,
+		   const char *path, string_vec *seen, struct error *err)
+{
+	struct plan *plan = planner->plan;
+	if (path[0] == '~' && !home)
+		return 0;
+	if (path[0] == '~')
+		path = arena_format(&plan->arena, err, "%s%s", home, path + 1);
+	struct resolved found;
+	if (!path || resolve_path(plan, path, &found, err) < 0)
+		return -1;
+	/* Where the account's own link leads must not take a grant away. */
+	if (seen && !found.hostile && found.presence != BLOCKED &&
+	    vec_add(&plan->arena, seen, err, found.path) < 0)
+		return -1;
+	return wish_add_resolved(planner, wish, &found, err);
+}
+
+static int hide_secrets(struct planner *planner, struct error *err)
+{
+	struct plan *plan = planner->plan;
+	/* Ranked as a glob, so that only an exact path lifts it. */
+	struct wish hide = restriction(ACCESS_NONE, RANK_GLOB, "the always-hidden list");
+	/* `warden exec` follows $HOME, and must not bare the real home for that. */
+	struct account listed;
+	bool moved = plan->policy.use == POLICY_EXEC &&
+		     account_by_uid(plan->policy.account.uid, &listed, err) == 0 &&
+		     strcmp(listed.home, plan->policy.account.home) != 0;
+	for (const char *const *path = always_hidden; *path; path++)
+		if (protect(planner, &hide, plan->home, *path, &planner->secrets, err) < 0 ||
+		    (moved &&
+		     protect(planner, &hide, listed.home, *path, &planner->secrets, err) < 0))
+			return -1;
+
+	string_vec files = { 0 };
+	if (network_secret_files(plan, &files, err) < 0)
+		return -1;
+	VEC_EACH (file, &files)
+		if (protect(planner, &hide, NULL, *file, &planner->secrets, err) < 0)
+			return -1;
+	return 0;
+}
+
+/* Missing ones are made, empty, because only something that exists can be read-only. */
+static int protect_obeyed(struct planner *planner, const char *path, struct error *err)
+{
+	const char *why = arena_format(&planner->plan->arena, err,
+				       "%s, which is obeyed outside the sandbox,", path);
+	if (!why)
+		return -1;
+	struct wish keep = restriction(ACCESS_READ, RANK_FIXED, why);
+	keep.creates = path[strlen(path) - 1] == '/' ? S_IFDIR | 0700 : S_IFREG | 0600;
+	return protect(planner, &keep, planner->plan->home, path, &planner->obeyed, err);
+}
+
+static int protect_warden(struct planner *planner, struct error *err)
+{
+	static const char *const hidden[] = { (STATE_DIR), (LOG_DIR), NULL };
+	static const char *const kept[] = { (POLICY_FILE),     (POLICY_DIR),     WARDEN_DATADIR,
+					    WARDEN_LIBEXECDIR, (WARDEN_PROGRAM), NULL };
+	struct plan *plan = planner->plan;
+	struct wish hide = restriction(ACCESS_NONE, RANK_FIXED, "Warden's own state");
+	struct wish keep = restriction(ACCESS_READ, RANK_FIXED, "Warden's own files");
+	for (const char *const *path = hidden; *path; path++)
+		if (protect(planner, &hide, NULL, *path, NULL, err) < 0)
+			return -1;
+	for (const char *const *path = kept; *path; path++)
+		if (protect(planner, &keep, NULL, *path, NULL, err) < 0)
+			return -1;
+	VEC_EACH (file, &plan->policy.files) {
+		AUTO_FREE char *real = realpath(*file, NULL);
+		if (real && protect(planner, &keep, NULL, real, NULL, err) < 0)
+			return -1;
+	}
+	hide.creates = S_IFDIR | 0700;
+	if (plan->one_shot &&
+	    protect(planner, &hide, plan->home, "~/" USER_STATE_DIR, NULL, err) < 0)
+		return -1;
+	return plan->policy.use == POLICY_EXEC
+		       ? protect_obeyed(planner, "~/" USER_POLICY_DIR "/", err)
+		       : 0;
+}
+
+int builtin_add_protections(struct planner *planner, struct error *err)
+{
+	for (const char *const *path = host_obeyed; *path; path++)
+		if (protect_obeyed(planner, *path, err) < 0)
+			return -1;
+	return hide_secrets(planner, err) < 0 ? -1 : protect_warden(planner, err);
+}
+
+/* Inside, ~/.ssh is a directory of the sandbox's own, so that known_hosts lasts while the host's,
+ * with authorized_keys, is out of reach. */
+static int add_ssh(struct planner *planner, struct error *err)
+{
+	struct plan *plan = planner->plan;
+	const char *path = arena_format(&plan->arena, err, "%s/.ssh", plan->home);
+	const char *store = plan->one_shot ? arena_format(&plan->arena, err,
+							  "%s/" USER_STATE_DIR "/ssh", plan->home)
+					   : arena_format(&plan->arena, err, STATE_DIR "/%s/ssh",
+							  plan->policy.account.name);
+	struct resolved real;
+	struct resolved own;
+	if (!path || !store || resolve_path(plan, path, &real, err) < 0 ||
+	    resolve_path(plan, store, &own, err) < 0)
+		return -1;
+	VEC_EACH (rule, &plan->rules)
+		if (plan_shows_host(rule) && !rule->only_restricts &&
+		    strcmp(rule->path, real.path) == 0)
+			return 0;
+
+	bool missing = real.presence == MISSING;
+	bool storable =
+		!plan->one_shot ||
+		(!own.hostile && (own.presence == PRESENT ||
+				  (own.presence == MISSING && access(own.nearest, W_OK) == 0)));
+	if (real.hostile || !storable || !(missing ? real.nearest_open : S_ISDIR(real.mode)))
+		return protect_obeyed(planner, "~/.ssh/", err);
+	struct plan_path rule = { .path = real.path,
+				  .source = own.path,
+				  .mode = S_IFDIR | 0700,
+				  .access = ACCESS_WRITE,
+				  .rank = RANK_FIXED,
+				  .create = missing,
+				  .state = true,
+				  .rule = "the sandbox's own ~/.ssh",
+				  .origin = built_in };
+	return plan_add_rule(plan, &rule, err);
+}
+
+static int add_link(struct plan *plan, const char *path, const char *target, struct error *err)
+{
+	struct plan_path link = { .path = path,
+				  .content = target,
+				  .size = strlen(target),
+				  .mode = S_IFLNK,
+				  .kind = PATH_LINK,
+				  .rule = "every sandbox",
+				  .origin = built_in };
+	return plan_add_rule(plan, &link, err);
+}
+
+/* A login service goes on writing its records after the join. The account cannot follow it. */
+static int add_books(struct plan *plan, struct error *err)
+{
+	static const char *const books[][2] = { { "/var/log/wtmp", PRIVATE_DIR "/wtmp" },
+						{ "/var/log/lastlog", PRIVATE_DIR "/lastlog" } };
+	for (size_t i = 0; i < ARRAY_SIZE(books); i++) {
+		struct resolved found;
+		if (resolve_path(plan, books[i][0], &found, err) < 0)
+			return -1;
+		if (found.presence != PRESENT || found.hostile)
+			continue;
+		struct plan_path book = { .path = books[i][1],
+					  .source = found.path,
+					  .mode = S_IFREG,
+					  .access = ACCESS_WRITE,
+					  .optional = true,
+					  .rule = "the login service's records",
+					  .origin = built_in };
+		if (plan_add_rule(plan, &book, err) < 0 ||
+		    add_link(plan, books[i][0], books[i][1], err) < 0)
+			return -1;
+	}
+	return add_link(plan, "/dev/log", PRIVATE_LOG, err);
+}
+
+int builtin_add_furniture(struct planner *planner, struct error *err)
+{
+	struct plan *plan = planner->plan;
+	const char *runtime =
+		arena_format(&plan->arena, err, "/run/user/%u", plan->policy.account.uid);
+	if (!runtime)
+		return -1;
+	const struct plan_path own[] = {
+		{ "/proc", .kind = PATH_KERNEL, .mode = S_IFDIR, .access = ACCESS_READ },
+		{ "/dev", .kind = PATH_KERNEL, .mode = S_IFDIR, .access = ACCESS_READ },
+		{ "/dev/shm", .kind = PATH_PRIVATE, .mode = S_IFDIR | 01777,
+		  .access = ACCESS_WRITE },
+		{ "/tmp", .kind = PATH_PRIVATE, .mode = S_IFDIR | 01777, .access = ACCESS_WRITE },
+		{ "/var/tmp", .kind = PATH_PRIVATE, .mode = S_IFDIR | 01777,
+		  .access = ACCESS_WRITE },
+		{ runtime, .kind = PATH_PRIVATE, .mode = S_IFDIR | 0700, .access = ACCESS_WRITE },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(own); i++) {
+		struct plan_path rule = own[i];
+		rule.optional = true;
+		rule.rule = "every sandbox";
+		rule.origin = built_in;
+		if (plan_add_rule(plan, &rule, err) < 0)
+			return -1;
+	}
+	if (add_link(plan, "/var/run", "../run", err) < 0 ||
+	    (plan->home && add_ssh(planner, err) < 0))
+		return -1;
+	return plan->one_shot ? 0 : add_books(plan, err);
+}

@@ -1,0 +1,85 @@
+/* A plan as JSON. */
+#include "plan/guards.h"
+#include "plan/network.h"
+#include "plan/syscalls.h"
+
+#include <string.h>
+
+json_t *plan_json_text(const char *text)
+{
+	json_t *string = json_string(text);
+	AUTO_FREE char *plain = string ? NULL : strdup(text);
+	if (!plain)
+		return string;
+	for (char *at = plain; *at; at++)
+		if ((unsigned char)*at > 0x7f)
+			*at = '?';
+	return json_string(plain);
+}
+
+const char *plan_access_word(const struct plan_path *entry)
+{
+	static const char *const words[] = {
+		[PATH_DEVICE] = "device", [PATH_HIDDEN] = "hidden", [PATH_PRIVATE] = "private",
+		[PATH_KERNEL] = "kernel", [PATH_FILE] = "file",     [PATH_LINK] = "link",
+		[PATH_SAVED] = "saved",
+	};
+	if (entry->kind == PATH_HOST)
+		return entry->access == ACCESS_WRITE ? "write" : "read";
+	return words[entry->kind];
+}
+
+static json_t *describe_path(const struct plan_path *entry)
+{
+	const char *source = entry->kind == PATH_LINK ? entry->content : NULL;
+	if (plan_shows_host(entry) && strcmp(entry->source, entry->path) != 0)
+		source = entry->source;
+	return json_pack("{s:o, s:s, s:o*, s:o, s:o}", "path", plan_json_text(entry->path),
+			 "access", plan_access_word(entry), "source",
+			 source ? plan_json_text(source) : NULL, "rule",
+			 plan_json_text(entry->rule), "origin",
+			 plan_json_text(origin_text(&entry->origin).text));
+}
+
+/* Appends ITEM, or on any failure frees both. */
+static json_t *append(json_t *array, json_t *item)
+{
+	if (json_array_append_new(array, item) == 0)
+		return array;
+	json_decref(array);
+	return NULL;
+}
+
+static json_t *describe_environment(const struct plan *plan)
+{
+	json_t *pass = json_array();
+	json_t *set = json_array();
+	VEC_EACH (name, settings_list(&plan->policy.values, "environment.pass"))
+		pass = append(pass, json_string(name->text));
+	VEC_EACH (variable, &plan->variables)
+		set = append(set, json_stringn(*variable, strcspn(*variable, "=")));
+	return json_pack("{s:o, s:o}", "pass", pass, "set", set);
+}
+
+json_t *plan_describe(const struct plan *plan)
+{
+	json_t *paths = json_array();
+	json_t *pins = json_array();
+	json_t *warnings = json_array();
+	VEC_EACH (entry, &plan->paths)
+		if (!entry->implied)
+			paths = append(paths, describe_path(entry));
+	VEC_EACH (pin, &plan->pins)
+		pins = append(pins, plan_json_text(pin->path));
+	VEC_EACH (warning, &plan->warnings)
+		warnings = append(warnings, plan_json_text(*warning));
+	return json_pack("{s:o, s:s, s:s, s:o, s:o, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o}",
+			 "account", plan_json_text(plan->policy.account.name), "sandbox",
+			 plan->one_shot ? "one-shot" : "standing", "mode",
+			 plan->strict ? "strict" : "dev", "shell", plan_json_text(plan->shell),
+			 "working_dir", plan_json_text(plan->working_dir), "linger", plan->linger,
+			 "enable_pty", plan->enable_pty, "paths", paths, "pins", pins,
+			 "environment", describe_environment(plan), "network",
+			 network_describe(plan), "syscalls", syscall_describe(plan), "commands",
+			 guard_describe(plan), "warnings", warnings);
+}

@@ -1,0 +1,256 @@
+/* The steps of a plan, in order. */
+#include "plan/guards.h"
+#include "plan/network.h"
+#include "plan/rules.h"
+#include "plan/syscalls.h"
+#include "policy/sensitive.h"
+#include "sys/path.h"
+#include "sys/session.h"
+#include "sys/text.h"
+
+#include <stdarg.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define WARNING_LIMIT 100
+
+int plan_add_rule(struct plan *plan, const struct plan_path *rule, struct error *err)
+{
+	return vec_add(&plan->arena, &plan->rules, err, *rule);
+}
+
+int plan_add_file(struct plan *plan, const char *path, const char *content, size_t size,
+		  mode_t mode, const char *why, struct error *err)
+{
+	struct plan_path rule = { .path = path,
+				  .content = content,
+				  .size = size,
+				  .mode = S_IFREG | mode,
+				  .kind = PATH_FILE,
+				  .access = ACCESS_READ,
+				  .rank = RANK_FIXED,
+				  .optional = true,
+				  .rule = why,
+				  .origin.file = "built in" };
+	return plan_add_rule(plan, &rule, err);
+}
+
+int plan_add_bind(struct plan *plan, const char *source, const char *path, const char *why,
+		  struct error *err)
+{
+	struct plan_path rule = { .path = path,
+				  .source = source,
+				  .access = ACCESS_READ,
+				  .rank = RANK_FIXED,
+				  .rule = why,
+				  .origin.file = "built in" };
+	return plan_add_rule(plan, &rule, err);
+}
+
+int plan_add_variable(struct plan *plan, const char *name, const char *value, struct error *err)
+{
+	const char *entry = arena_format(&plan->arena, err, "%s=%s", name, value);
+	return entry ? vec_add(&plan->arena, &plan->variables, err, entry) : -1;
+}
+
+int plan_warn(struct plan *plan, const struct origin *origin, struct error *err, const char *format,
+	      ...)
+{
+	if (plan->warnings.count == WARNING_LIMIT)
+		return 0;
+	char text[sizeof(err->cause)];
+	va_list args;
+	va_start(args, format);
+	int length = vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	if (length < 0)
+		return fail_errno(err, "cannot format a warning");
+	text_make_printable(text);
+	const char *line =
+		arena_format(&plan->arena, err, "%s%swarning: %s",
+			     origin ? origin_text(origin).text : "", origin ? ": " : "", text);
+	if (!line)
+		return -1;
+	VEC_EACH (earlier, &plan->warnings)
+		if (strcmp(*earlier, line) == 0)
+			return 0;
+	return vec_add(&plan->arena, &plan->warnings, err, line);
+}
+
+/* LENGTH bytes of PATH: for a glob, its literal part. */
+static int note_writable(struct plan *plan, const char *path, size_t length, struct error *err)
+{
+	const char *spelled = arena_format(&plan->arena, err, "%.*s", (int)length, path);
+	if (!spelled)
+		return -1;
+	AUTO_FREE char *real = spelled[0] == '/' ? realpath(spelled, NULL) : NULL;
+	if (!real || sensitive_is_system(real))
+		return 0;
+	const char *copy = arena_copy(&plan->arena, real, err);
+	return copy ? vec_add(&plan->arena, &plan->writable, err, copy) : -1;
+}
+
+static int find_writable(struct plan *plan, struct error *err)
+{
+	const struct settings *values = &plan->policy.values;
+	VEC_EACH (value, settings_list(values, "filesystem.write"))
+		if (note_writable(plan, value->text, (size_t)value->number, err) < 0)
+			return -1;
+	VEC_EACH (mount, settings_list(values, "filesystem.mounts"))
+		if (!settings_number(mount->fields, "readonly") &&
+		    note_writable(plan, settings_text(mount->fields, "host"), PATH_MAX, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int find_home(struct plan *plan, struct error *err)
+{
+	const char *home = plan->policy.account.home;
+	struct resolved found = { .presence = MISSING };
+	if (home[0] == '/' && resolve_path(plan, home, &found, err) < 0)
+		return -1;
+	if (found.presence == PRESENT && S_ISDIR(found.mode) && !sensitive_is_system(found.path))
+		plan->home = found.path;
+	else if (plan->policy.use == POLICY_ACCOUNT)
+		return plan_warn(plan, NULL, err,
+				 "%s has no home: %s is missing, or a system directory",
+				 plan->policy.account.name, home);
+	return 0;
+}
+
+static int plan_files(struct plan *plan, struct error *err)
+{
+	struct planner planner = { .plan = plan };
+	if ((plan->policy.use == POLICY_EXEC && find_writable(plan, err) < 0) ||
+	    find_home(plan, err) < 0 || builtin_add_protections(&planner, err) < 0 ||
+	    rules_add_policy(&planner, err) < 0 || builtin_add_furniture(&planner, err) < 0 ||
+	    sockets_add_masks(&planner, err) < 0 || aliases_add_mounts(&planner, err) < 0 ||
+	    plan_settle(plan, err) < 0)
+		return -1;
+	if (!plan_shows_host(plan_lookup(plan, "/usr")) ||
+	    !plan_shows_host(plan_lookup(plan, "/etc")))
+		return fail(err, "keep the preset @base, or list them in filesystem.read",
+			    "no program can run without /usr and /etc");
+	return scratch_add_home(plan, err);
+}
+
+static int check_shell(struct plan *plan, struct error *err)
+{
+	const struct setting *shell = settings_get(&plan->policy.values, "shell");
+	struct resolved found;
+	if (resolve_path(plan, shell->text, &found, err) < 0)
+		return -1;
+	const char *fault = NULL;
+	if (found.presence != PRESENT || !S_ISREG(found.mode) || !(found.mode & 0111))
+		fault = "is not a program";
+	else if (shell_is_wsh(found.path))
+		fault = "is wsh, which would only start itself again";
+	else if (!plan_shows_host(plan_lookup(plan, found.path)))
+		fault = "is not visible in the sandbox";
+	if (fault)
+		return fail(err, "set shell to a real one, such as /bin/bash",
+			    "%s: the shell %s %s", origin_text(&shell->origin).text, shell->text,
+			    fault);
+	return 0;
+}
+
+static int check_working_dir(struct plan *plan, struct error *err)
+{
+	const struct setting *given = settings_get(&plan->policy.values, "working_dir");
+	struct resolved found;
+	if (plan->policy.use == POLICY_ACCOUNT && !given)
+		return 0;
+	if (resolve_path(plan, plan->working_dir, &found, err) < 0)
+		return -1;
+	const struct plan_path *entry = plan_lookup(plan, plan->working_dir);
+	if (!plan_shows_host(entry))
+		entry = plan_lookup(plan, found.path);
+	if (plan->policy.use == POLICY_ACCOUNT && (!entry || entry->access == ACCESS_NONE))
+		return plan_warn(plan, &given->origin, err,
+				 "working_dir %s is not visible in the sandbox", plan->working_dir);
+	if (plan->policy.use == POLICY_EXEC && plan->home && strcmp(found.path, plan->home) == 0 &&
+	    (!plan_shows_host(entry) || entry->access != ACCESS_WRITE))
+		return plan_warn(
+			plan, NULL, err,
+			"the working directory is your home, and stays read-only; change to a "
+			"project, or add --write ~");
+	return 0;
+}
+
+static int add_session_file(struct plan *plan, struct error *err)
+{
+	AUTO_FREE char *records = NULL;
+	size_t size = 0;
+	FILE *out = open_memstream(&records, &size);
+	if (!out)
+		return fail_memory(err);
+	fprintf(out, SESSION_ACCOUNT "=%s%c", plan->policy.account.name, 0);
+	fprintf(out, SESSION_UID "=%u%c", plan->policy.account.uid, 0);
+	fprintf(out, SESSION_SHELL "=%s%c", plan->shell, 0);
+	fprintf(out, SESSION_WORKING_DIR "=%s%c", plan->working_dir, 0);
+	VEC_EACH (name, settings_list(&plan->policy.values, "environment.pass"))
+		fprintf(out, SESSION_PASS "=%s%c", name->text, 0);
+	VEC_EACH (variable, &plan->variables)
+		fprintf(out, SESSION_SET "=%s%c", *variable, 0);
+	bool failed = ferror(out);
+	char *content = fclose(out) != 0 || failed ? NULL : arena_alloc(&plan->arena, size, err);
+	if (!content)
+		return fail_memory(err);
+	memcpy(content, records, size);
+	return plan_add_file(plan, SESSION_FILE, content, size, 0444, "every sandbox", err);
+}
+
+static int build(struct plan *plan, struct error *err)
+{
+	const struct settings *values = &plan->policy.values;
+	plan->strict = settings_is(values, "mode", "strict");
+	plan->linger = settings_number(values, "linger") && !plan->strict && !plan->one_shot;
+	plan->enable_pty = settings_number(values, "enable_pty");
+	plan->shell = settings_text(values, "shell");
+	plan->working_dir = plan->policy.working_dir;
+	if (!plan->working_dir)
+		plan->working_dir = settings_text(values, "working_dir");
+	if (!plan->working_dir)
+		plan->working_dir = plan->policy.account.home;
+
+	if (plan_files(plan, err) < 0 || check_working_dir(plan, err) < 0 ||
+	    (plan->policy.use == POLICY_ACCOUNT && check_shell(plan, err) < 0) ||
+	    plan_add_variable(plan, "SHELL", plan->shell, err) < 0 ||
+	    network_plan_build(plan, err) < 0 || syscall_plan_build(plan, err) < 0 ||
+	    guard_plan_build(plan, err) < 0)
+		return -1;
+	VEC_EACH (variable, settings_list(values, "environment.set"))
+		if (vec_add(&plan->arena, &plan->variables, err, variable->text) < 0)
+			return -1;
+	return add_session_file(plan, err) < 0 ? -1 : plan_settle(plan, err);
+}
+
+struct plan *plan_from_policy(struct policy *policy, bool one_shot, struct error *err)
+{
+	AUTO_PLAN struct plan *plan = calloc(1, sizeof(*plan));
+	if (!plan) {
+		policy_free(policy);
+		(void)fail_memory(err);
+		return NULL;
+	}
+	plan->policy = *policy;
+	policy->arena = (struct arena){ 0 };
+	plan->one_shot = one_shot || policy->use == POLICY_EXEC;
+	return build(plan, err) < 0 ? NULL : take_ptr(&plan);
+}
+
+struct plan *plan_new(const struct policy_request *request, bool one_shot, struct error *err)
+{
+	AUTO_POLICY struct policy policy = { 0 };
+	return policy_load(&policy, request, err) < 0 ? NULL
+						      : plan_from_policy(&policy, one_shot, err);
+}
+
+void plan_drop(struct plan **plan)
+{
+	if (!*plan)
+		return;
+	arena_free(&(*plan)->arena);
+	policy_free(&(*plan)->policy);
+	drop_ptr(plan);
+}

@@ -1,0 +1,32 @@
+/* Resolves a host path, and notices the links that the account could have made. The answer is only
+ * a name: whoever acts on it opens it again, following no link. */
+#pragma once
+
+#include "plan/plan.h"
+
+enum presence {
+	PRESENT,
+	MISSING, /* PATH is where it would be */
+	BLOCKED, /* PATH is a directory on the way that cannot be searched */
+};
+
+struct passed_link {
+	const char *path;
+	const char *target;
+	bool hostile;
+};
+
+struct resolved {
+	const char *path; /* absolute, clean and free of links */
+	enum presence presence;
+	mode_t mode;         /* if PRESENT */
+	bool hostile;        /* it passed a link that the account could have made */
+	const char *nearest; /* if MISSING, the last directory that exists */
+	bool nearest_open;   /* and whether the account might create entries in it */
+	const char *gate;    /* the last directory on the way that might not let the account by */
+	VEC(struct passed_link) links;
+};
+
+/* PATH is absolute. The strings in OUT belong to PLAN. Fails only on a fault of the host. */
+MUST_CHECK int resolve_path(struct plan *plan, const char *path, struct resolved *out,
+			    struct error *err);

@@ -1,0 +1,235 @@
+/* The file policy's lists to wishes: presets, anchors and globs. */
+#include "plan/rules.h"
+
+#include "plan/git.h"
+#include "policy/filesystem.h"
+#include "sys/path.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static const struct list {
+	const char *key;
+	enum path_kind kind;
+	enum access access;
+	bool socket;
+} lists[] = {
+	{ "filesystem.write", PATH_HOST, ACCESS_WRITE, false },
+	{ "filesystem.read", PATH_HOST, ACCESS_READ, false },
+	{ "filesystem.hide", PATH_HIDDEN, ACCESS_NONE, false },
+	{ "filesystem.sockets", PATH_HOST, ACCESS_READ, true },
+	{ "filesystem.devices", PATH_DEVICE, ACCESS_WRITE, false },
+};
+
+struct pending_glob {
+	struct wish wish;
+	struct resolved base;
+	size_t matches;
+};
+
+static int on_match(void *arg, const void *tag, const char *path, mode_t type, struct error *err)
+{
+	struct planner *planner = arg;
+	struct pending_glob *glob = (struct pending_glob *)tag;
+	glob->matches++;
+	if (++planner->matches > GLOB_MATCH_LIMIT)
+		return fail(err, "name the directories that hold the matches instead",
+			    "%s: %s takes the matches of all globs past the limit of %d",
+			    origin_text(&glob->wish.rule.origin).text, glob->wish.rule.rule,
+			    GLOB_MATCH_LIMIT);
+	/* A restriction needs no second look at a plain match, and there may be thousands. */
+	if (type != 0 && (S_ISLNK(type) || !glob->wish.rule.only_restricts) && !glob->base.hostile)
+		return wish_add(planner, &glob->wish, path, err);
+	struct resolved found = { .path = arena_copy(&planner->plan->arena, path, err),
+				  .presence = type == 0 ? BLOCKED : PRESENT,
+				  .mode = type,
+				  .hostile = glob->base.hostile,
+				  .links = glob->base.links };
+	return found.path ? wish_add_resolved(planner, &glob->wish, &found, err) : -1;
+}
+
+static int add_glob(struct planner *planner, const struct wish *wish, const char *base,
+		    const char *pattern, struct error *err)
+{
+	struct plan *plan = planner->plan;
+	struct pending_glob *pending = arena_alloc(&plan->arena, sizeof(*pending), err);
+	if (!pending || resolve_path(plan, base, &pending->base, err) < 0)
+		return -1;
+	pending->wish = *wish;
+	if (pending->base.presence != PRESENT)
+		return wish_add_resolved(planner, wish, &pending->base, err);
+	if (!wish->rule.only_restricts && !pending->base.hostile &&
+	    vec_add(&plan->arena, &planner->walk.areas, err, pending->base.path) < 0)
+		return -1;
+	struct glob glob = { pending->base.path, pattern, pending };
+	return vec_add(&plan->arena, &planner->walk.globs, err, glob);
+}
+
+static int expand_globs(struct planner *planner, struct error *err)
+{
+	struct plan *plan = planner->plan;
+	struct glob_walk *walk = &planner->walk;
+	VEC_EACH (rule, &plan->rules)
+		if (plan_shows_host(rule) && !rule->only_restricts &&
+		    vec_add(&plan->arena, &walk->areas, err, rule->source) < 0)
+			return -1;
+	VEC_EACH (mount, settings_list(&plan->policy.values, "filesystem.mounts")) {
+		struct resolved host;
+		if (resolve_path(plan, settings_text(mount->fields, "host"), &host, err) < 0 ||
+		    vec_add(&plan->arena, &walk->areas, err, host.path) < 0)
+			return -1;
+	}
+	walk->found = on_match;
+	walk->arg = planner;
+	if (glob_walk(walk, err) < 0)
+		return -1;
+	VEC_EACH (glob, &walk->globs) {
+		const struct pending_glob *pending = glob->tag;
+		const struct plan_path *rule = &pending->wish.rule;
+		if (pending->matches == 0 && rule_is_written(rule) && !rule->only_restricts &&
+		    plan_warn(plan, &rule->origin, err, "%s matches nothing", rule->rule) < 0)
+			return -1;
+	}
+	walk->globs.count = walk->areas.count = 0;
+	return 0;
+}
+
+/* Under `warden exec`, @base shows the home. A person's own grant of it must still count. */
+static bool home_is_granted(const struct policy *policy, const char *home)
+{
+	VEC_EACH (value, settings_list(&policy->values, "filesystem.write"))
+		if (value->origin.source > SOURCE_PRESET && strcmp(value->text, home) == 0)
+			return true;
+	return false;
+}
+
+/* Returns 1, or 0 if VALUE does not apply. */
+static int make_wish(struct plan *plan, const struct list *list, const struct setting *value,
+		     struct wish *wish, struct error *err)
+{
+	const struct policy *policy = &plan->policy;
+	*wish = (struct wish){ .socket = list->socket };
+	struct plan_path *rule = &wish->rule;
+	rule->kind = list->kind;
+	rule->access = list->access;
+	rule->rank = setting_is_glob(value) ? RANK_GLOB : RANK_EXACT;
+	rule->origin = value->origin;
+	rule->only_restricts = list->access == ACCESS_NONE ||
+			       value->origin.source == SOURCE_PROJECT ||
+			       (setting_is_anchored(value) && list->access == ACCESS_READ);
+	rule->rule = arena_format(&plan->arena, err, "%s \"%s\"", strchr(list->key, '.') + 1,
+				  value->text);
+	if (!rule->rule)
+		return -1;
+	if (value->origin.source != SOURCE_PRESET)
+		return 1;
+
+	VEC_EACH (create, settings_list(&policy->values, "filesystem.create"))
+		if (strcmp(create->text, value->text) == 0)
+			wish->creates = create->number ? S_IFDIR | 0755 : S_IFREG | 0644;
+	bool is_home = strcmp(value->text, policy->account.home) == 0;
+	if (is_home && home_is_granted(policy, value->text))
+		return 0;
+	bool is_project =
+		!is_home && policy->working_dir && strcmp(value->text, policy->working_dir) == 0;
+	if (!plan->strict || list->access != ACCESS_WRITE || is_project ||
+	    !path_within(value->text, policy->account.home))
+		return 1;
+	rule->access = ACCESS_READ;
+	rule->rule = "mode \"strict\"";
+	rule->origin = settings_get(&policy->values, "mode")->origin;
+	return is_home;
+}
+
+/* BASE stands for the literal part of VALUE. */
+static int add_value(struct planner *planner, const struct list *list, const struct setting *value,
+		     const char *base, struct error *err)
+{
+	struct plan *plan = planner->plan;
+	struct wish wish;
+	int applies = make_wish(plan, list, value, &wish, err);
+	if (applies <= 0)
+		return applies;
+	/* A restriction may name a file by where `mounts` shows it. */
+	VEC_EACH (mount, settings_list(&plan->policy.values, "filesystem.mounts")) {
+		if (list->access == ACCESS_WRITE || list->socket || !path_within(base, mount->text))
+			continue;
+		base = arena_format(&plan->arena, err, "%s%s", settings_text(mount->fields, "host"),
+				    base + strlen(mount->text));
+		if (!base)
+			return -1;
+		wish.rule.only_restricts = true;
+		break;
+	}
+	if (setting_is_glob(value))
+		return add_glob(planner, &wish, base, value->text + value->number, err);
+	return wish_add(planner, &wish, base, err);
+}
+
+static int add_anchored(struct planner *planner, const struct list *list,
+			const struct setting *value, const char *project, struct error *err)
+{
+	struct plan *plan = planner->plan;
+	int length = (int)strcspn(value->text, "/");
+	const char *anchor = arena_format(&plan->arena, err, "%.*s", length, value->text);
+	string_vec starts = { 0 };
+	if (!anchor || (strcmp(anchor, "<project>") == 0
+				? vec_add(&plan->arena, &starts, err, project)
+				: git_expand_anchor(plan, anchor, project, &starts, err)) < 0)
+		return -1;
+	VEC_EACH (start, &starts) {
+		const char *base = arena_format(&plan->arena, err, "%s%.*s", *start,
+						(int)value->number - length, value->text + length);
+		if (!base || add_value(planner, list, value, base, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Adds the values that start with an anchor, for PROJECT; or, if that is NULL, all the others. */
+static int add_lists(struct planner *planner, const char *project, struct error *err)
+{
+	struct plan *plan = planner->plan;
+	for (const struct list *list = lists; list < lists + ARRAY_SIZE(lists); list++) {
+		VEC_EACH (value, settings_list(&plan->policy.values, list->key)) {
+			if (setting_is_anchored(value) != (project != NULL))
+				continue;
+			const char *base =
+				arena_format(&plan->arena, err, "%.*s",
+					     value->number ? (int)value->number : 1, value->text);
+			if (!base || (project ? add_anchored(planner, list, value, project, err)
+					      : add_value(planner, list, value, base, err)) < 0)
+				return -1;
+		}
+	}
+	return 0;
+}
+
+static int find_projects(struct plan *plan, string_vec *projects, struct error *err)
+{
+	const char *here = plan->policy.working_dir;
+	if (here && vec_add(&plan->arena, projects, err, here) < 0)
+		return -1;
+	VEC_EACH (rule, &plan->rules)
+		if (rule->kind == PATH_HOST && rule->access == ACCESS_WRITE &&
+		    S_ISDIR(rule->mode) && rule_is_written(rule) &&
+		    vec_add(&plan->arena, projects, err, rule->path) < 0)
+			return -1;
+	VEC_EACH (mount, settings_list(&plan->policy.values, "filesystem.mounts"))
+		if (!settings_number(mount->fields, "readonly") &&
+		    vec_add(&plan->arena, projects, err, settings_text(mount->fields, "host")) < 0)
+			return -1;
+	return 0;
+}
+
+int rules_add_policy(struct planner *planner, struct error *err)
+{
+	string_vec projects = { 0 };
+	if (add_lists(planner, NULL, err) < 0 || expand_globs(planner, err) < 0 ||
+	    find_projects(planner->plan, &projects, err) < 0)
+		return -1;
+	VEC_EACH (project, &projects)
+		if (add_lists(planner, *project, err) < 0)
+			return -1;
+	return expand_globs(planner, err);
+}

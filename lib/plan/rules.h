@@ -1,0 +1,55 @@
+/* Inside lib/plan: the steps from the file policy to PLAN->paths. */
+#pragma once
+
+#include "plan/glob.h"
+#include "plan/resolve.h"
+
+/* Each costs a mount, and perhaps a pin; the kernel allows a namespace 100,000 by default. */
+#define GLOB_MATCH_LIMIT 25000
+
+/* A rule before its path is resolved. */
+struct wish {
+	struct plan_path rule; /* without a path or a source */
+	bool socket;           /* from filesystem.sockets */
+	mode_t creates;        /* the type and permissions to make it with, if it is missing */
+};
+
+struct planner {
+	struct plan *plan;
+	string_vec secrets; /* the always-hidden paths, resolved */
+	string_vec obeyed;  /* likewise, what the host obeys */
+	string_vec sockets; /* those that policy lists */
+	struct glob_walk walk;
+	size_t matches;
+	const char *gate; /* the last directory asked about, and whether the account passes it */
+	bool gate_opens;
+};
+
+MUST_CHECK int plan_add_rule(struct plan *plan, const struct plan_path *rule, struct error *err);
+
+/* Resolves PATH and adds the rules that WISH comes to there, which may be none. */
+MUST_CHECK int wish_add(struct planner *planner, const struct wish *wish, const char *path,
+			struct error *err);
+MUST_CHECK int wish_add_resolved(struct planner *planner, const struct wish *wish,
+				 const struct resolved *found, struct error *err);
+
+/* Whether a person wrote this rule, as opposed to Warden or a preset. */
+bool rule_is_written(const struct plan_path *rule);
+
+/* The always-hidden and host-obeyed paths. Comes first, since grants are checked against them. */
+MUST_CHECK int builtin_add_protections(struct planner *planner, struct error *err);
+/* `write`, `read`, `hide`, `sockets` and `devices`. */
+MUST_CHECK int rules_add_policy(struct planner *planner, struct error *err);
+/* What every sandbox has of its own: /tmp, /dev, ~/.ssh and the like. */
+MUST_CHECK int builtin_add_furniture(struct planner *planner, struct error *err);
+/* Masks the host's sockets. */
+MUST_CHECK int sockets_add_masks(struct planner *planner, struct error *err);
+/* `mounts`. Comes last, since each repeats the restrictions on its source. */
+MUST_CHECK int aliases_add_mounts(struct planner *planner, struct error *err);
+
+/* Decides between the rules, and fills PLAN->paths and PLAN->pins. */
+MUST_CHECK int plan_settle(struct plan *plan, struct error *err);
+
+/* Lets writable files directly in a read-only home be replaced. Needs a settled plan, and settles
+ * it again if it changes anything. */
+MUST_CHECK int scratch_add_home(struct plan *plan, struct error *err);

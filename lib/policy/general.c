@@ -1,0 +1,80 @@
+/* The keys at the top of a policy, and the environment's. */
+#include "policy/keys.h"
+
+#include <string.h>
+
+#define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+static int check_version(struct setting *value, const struct key_context *context,
+			 struct error *err)
+{
+	(void)context;
+	if (value->number != 1)
+		return fail(err, "this Warden reads version 1", "the policy is of version %lld",
+			    value->number);
+	return 0;
+}
+
+static int check_backend(struct setting *value, const struct key_context *context,
+			 struct error *err)
+{
+	(void)context;
+	if (strcmp(value->text, "auto") != 0 && strcmp(value->text, "bubblewrap") != 0)
+		return fail(err, "use \"auto\" or \"bubblewrap\"",
+			    "the backend %s is not supported by this version of Warden",
+			    value->text);
+	return 0;
+}
+
+static int check_shell(struct setting *value, const struct key_context *context, struct error *err)
+{
+	if (shell_is_wsh(value->text))
+		return fail(err, "name the real shell, such as /bin/bash",
+			    "shell is wsh, which would only start itself again");
+	return key_check_path(value, context, err);
+}
+
+static int check_pass(struct setting *value, const struct key_context *context, struct error *err)
+{
+	(void)context;
+	if (!*value->text || value->text[strspn(value->text, NAME_BYTES "*?")])
+		return fail(
+			err, "give a value with environment.set",
+			"environment.pass takes names of variables, in which * and ? may stand");
+	return 0;
+}
+
+/* The messages leave the entry out, in case someone has put a secret in it. */
+static int check_set(struct setting *value, const struct key_context *context, struct error *err)
+{
+	(void)context;
+	size_t length = strspn(value->text, NAME_BYTES);
+	char after = value->text[length];
+	if (length == 0 || !(after == '=' || (after == '\0' && value->drops)))
+		return fail(err, "write \"NAME=VALUE\", with no space before the =",
+			    "an entry of environment.set does not set a variable");
+	return 0;
+}
+
+const struct policy_key general_keys[] = {
+	{ "version", KEY_NUMBER, .tightens = true, .check = check_version },
+	{ "backend", KEY_TEXT, .fallback = "auto",
+	  .choices = "auto, bubblewrap, seatbelt, srt, anthropic, podman, docker, gvisor",
+	  .check = check_backend },
+	{ "mode", KEY_TEXT, .fallback = "dev", .choices = "dev, strict" },
+	{ "shell", KEY_TEXT, .fallback = "/bin/bash", .check = check_shell },
+	{ "working_dir", KEY_TEXT, .check = key_check_path },
+	{ "linger", KEY_FLAG, .fallback = "true" },
+	{ "require_pam", KEY_FLAG, .fallback = "true" },
+	{ "enable_pty", KEY_FLAG, .fallback = "true" },
+	{ "environment.pass", KEY_LIST, .check = check_pass },
+	{ "environment.set", KEY_LIST, .check = check_set },
+	{ "resources", KEY_TEXT, .unbuilt = true },
+	{ "container", KEY_TEXT, .unbuilt = true },
+	{ "seatbelt", KEY_TEXT, .unbuilt = true },
+	{ 0 },
+};
+
+const struct policy_key *const policy_tables[] = {
+	general_keys, filesystem_keys, network_keys, syscall_keys, command_keys, NULL,
+};

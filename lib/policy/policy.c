@@ -1,0 +1,252 @@
+/* The layers, in order. */
+#include "policy/read.h"
+#include "sys/path.h"
+#include "sys/places.h"
+#include "sys/text.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct layers {
+	struct policy *policy;
+	struct settings given; /* all but the defaults and the presets */
+	entry_vec entries;
+	unsigned count; /* starts past the presets' layer */
+};
+
+struct listing {
+	struct dirent **names;
+	int count;
+};
+
+static void listing_free(struct listing *listing)
+{
+	while (listing->count > 0)
+		free(listing->names[--listing->count]);
+	free(listing->names);
+}
+
+static int is_policy_name(const struct dirent *entry)
+{
+	const char *dot = strrchr(entry->d_name, '.');
+	return entry->d_name[0] != '.' && dot && strcmp(dot, ".conf") == 0;
+}
+
+/* Not alphasort, which would follow the caller's locale. */
+static int by_name(const struct dirent **left, const struct dirent **right)
+{
+	return strcmp((*left)->d_name, (*right)->d_name);
+}
+
+static int list_policy_dir(struct listing *listing)
+{
+	listing->count = scandir(POLICY_DIR, &listing->names, is_policy_name, by_name);
+	return listing->count;
+}
+
+/* Returns 1, or 0 if FILE is missing, or -1. FILE is NULL if making its name failed. */
+static int add_file(struct layers *layers, const char *file, enum source source,
+		    enum file_trust trust, struct error *err)
+{
+	struct policy *policy = layers->policy;
+	struct reader reader = {
+		.policy = policy,
+		.origin = { .file = file, .layer = ++layers->count, .source = source },
+		.values = &layers->given,
+		.entries = source == SOURCE_SYSTEM ? &layers->entries : NULL
+	};
+	int found = file ? read_file(&reader, trust, err) : -1;
+	if (found > 0 && vec_add(&policy->arena, &policy->files, err, file) < 0)
+		return -1;
+	return found;
+}
+
+static int add_named_file(struct layers *layers, const char *file, enum source source,
+			  struct error *err)
+{
+	int found = add_file(layers, arena_copy(&layers->policy->arena, file, err), source,
+			     FILE_ANY, err);
+	if (found == 0)
+		return fail(err, NO_REMEDY, "%s: there is no such file", file);
+	return found < 0 ? -1 : 0;
+}
+
+static int add_system_files(struct layers *layers, struct error *err)
+{
+	if (add_file(layers, POLICY_FILE, SOURCE_SYSTEM, FILE_ROOTS, err) < 0)
+		return -1;
+	__attribute__((cleanup(listing_free))) struct listing listing = { 0 };
+	if (list_policy_dir(&listing) < 0)
+		return errno == ENOENT ? 0 : fail_errno(err, "cannot read " POLICY_DIR);
+	if (trust_check(layers->policy, POLICY_DIR, err) < 0)
+		return -1;
+	for (int i = 0; i < listing.count; i++) {
+		const char *file = arena_format(&layers->policy->arena, err, POLICY_DIR "/%s",
+						listing.names[i]->d_name);
+		if (add_file(layers, file, SOURCE_SYSTEM, FILE_ROOTS, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int add_entries(struct layers *layers, bool groups, struct error *err)
+{
+	struct policy *policy = layers->policy;
+	VEC_EACH (entry, &layers->entries) {
+		int matches = 0;
+		if (groups && entry->group)
+			matches = account_in_group(&policy->account, entry->group, err);
+		else if (!groups && entry->name)
+			matches = strcmp(entry->name, policy->account.name) == 0;
+		if (matches < 0 ||
+		    (matches && settings_append(&policy->arena, &layers->given, &entry->values,
+						++layers->count, err) < 0))
+			return -1;
+	}
+	return 0;
+}
+
+static int add_callers_layers(struct layers *layers, const struct policy_request *request,
+			      struct error *err)
+{
+	struct policy *policy = layers->policy;
+	const char *own = arena_format(&policy->arena, err, "%s/" USER_POLICY_DIR "/warden.conf",
+				       policy->account.home);
+	if (add_file(layers, own, SOURCE_USER, FILE_ANY, err) < 0)
+		return -1;
+	if (request->config) {
+		if (add_named_file(layers, request->config, SOURCE_USER, err) < 0)
+			return -1;
+	} else {
+		const char *project =
+			arena_format(&policy->arena, err, "%s/" PROJECT_FILE, policy->working_dir);
+		if (add_file(layers, project, SOURCE_PROJECT, FILE_DIRECT, err) < 0)
+			return -1;
+	}
+	layers->count++;
+	for (size_t i = 0; i < request->flag_count; i++) {
+		struct reader reader = { .policy = policy,
+					 .origin = { request->flags[i].option, 0, layers->count,
+						     SOURCE_FLAG },
+					 .values = &layers->given };
+		if (read_flag(&reader, &request->flags[i], err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int add_defaults(struct policy *policy, struct error *err)
+{
+	for (const struct policy_key *const *table = policy_tables; *table; table++) {
+		for (const struct policy_key *key = *table; key->name; key++) {
+			if (!key->fallback)
+				continue;
+			struct setting value = { .text = key->fallback, .origin.file = "default" };
+			value.number = key->type == KEY_FLAG ? strcmp(key->fallback, "true") == 0
+							     : strtoll(key->fallback, NULL, 10);
+			if (settings_add(&policy->arena, &policy->values, key, &value, err) < 0)
+				return -1;
+		}
+	}
+	return 0;
+}
+
+static int merge(struct layers *layers, struct error *err)
+{
+	struct policy *policy = layers->policy;
+	if (add_defaults(policy, err) < 0 ||
+	    read_presets(policy, settings_list(&layers->given, "filesystem.presets"), err) < 0 ||
+	    settings_append(&policy->arena, &policy->values, &layers->given, 0, err) < 0)
+		return -1;
+	return settings_merge(&policy->values, err);
+}
+
+static int report(const struct policy *policy, bool succeeded, struct error *err)
+{
+	if (policy->faults.count > 0)
+		return fail(err, NO_REMEDY, "%s", policy->faults.items[0]);
+	return succeeded ? 0 : -1;
+}
+
+int policy_load(struct policy *policy, const struct policy_request *request, struct error *err)
+{
+	*policy = (struct policy){ .account = *request->account, .use = request->use };
+	struct layers layers = { .policy = policy, .count = 1 };
+	if (request->use == POLICY_EXEC) {
+		policy->working_dir = arena_copy(&policy->arena, request->working_dir, err);
+		if (!policy->working_dir)
+			return -1;
+	}
+	bool loaded =
+		add_system_files(&layers, err) == 0 && add_entries(&layers, true, err) == 0 &&
+		add_entries(&layers, false, err) == 0 &&
+		(request->use != POLICY_EXEC || add_callers_layers(&layers, request, err) == 0) &&
+		merge(&layers, err) == 0;
+	return report(policy, loaded, err);
+}
+
+int policy_load_file(struct policy *policy, const struct account *account, const char *file,
+		     struct error *err)
+{
+	*policy = (struct policy){ .account = *account };
+	struct layers layers = { .policy = policy, .count = 1 };
+	enum source source = SOURCE_SYSTEM;
+	if (strcmp(path_name(file), PROJECT_FILE) == 0)
+		source = SOURCE_PROJECT;
+	else if (strstr(file, USER_POLICY_DIR "/"))
+		source = SOURCE_USER;
+	if (source != SOURCE_SYSTEM) {
+		AUTO_FREE char *here = getcwd(NULL, 0);
+		if (!here)
+			return fail_errno(err, "cannot find the working directory");
+		policy->use = POLICY_EXEC;
+		policy->working_dir = arena_copy(&policy->arena, here, err);
+		if (!policy->working_dir)
+			return -1;
+	}
+	bool loaded = add_named_file(&layers, file, source, err) == 0 &&
+		      add_entries(&layers, true, err) == 0 &&
+		      add_entries(&layers, false, err) == 0 && merge(&layers, err) == 0;
+	return report(policy, loaded, err);
+}
+
+int policy_read_list(struct arena *arena, const char *file, const char *key, setting_vec *values,
+		     struct error *err)
+{
+	struct policy policy = { .arena = *arena };
+	struct layers layers = { .policy = &policy };
+	int result = report(&policy, add_named_file(&layers, file, SOURCE_PRESET, err) == 0, err);
+	*values = *settings_list(&layers.given, key);
+	*arena = policy.arena;
+	return result;
+}
+
+void policy_free(struct policy *policy)
+{
+	arena_free(&policy->arena);
+}
+
+static void stamp_file(unsigned long long *stamp, const char *path)
+{
+	struct stat st = { 0 };
+	int failure = stat(path, &st) < 0 ? errno : 0;
+	const long long facts[] = { failure,    (long long)st.st_ino, st.st_size,
+				    st.st_mode, st.st_ctim.tv_sec,    st.st_ctim.tv_nsec };
+	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
+		*stamp = (*stamp ^ (unsigned long long)facts[i]) * 0x100000001b3ULL;
+}
+
+unsigned long long policy_stamp(void)
+{
+	unsigned long long stamp = 1;
+	stamp_file(&stamp, POLICY_FILE);
+	stamp_file(&stamp, POLICY_DIR);
+	__attribute__((cleanup(listing_free))) struct listing listing = { 0 };
+	for (int i = list_policy_dir(&listing); i > 0; i--) {
+		char path[PATH_MAX];
+		text_cut(path, sizeof(path), POLICY_DIR "/%s", listing.names[i - 1]->d_name);
+		stamp_file(&stamp, path);
+	}
+	return stamp;
+}

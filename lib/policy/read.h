@@ -1,0 +1,61 @@
+/* Inside lib/policy: one layer at a time. */
+#pragma once
+
+#include "policy/keys.h"
+
+#include <libconfig.h>
+
+#define POLICY_FAULT_LIMIT 20
+
+/* An `accounts` entry. One of NAME and GROUP is set. */
+struct account_entry {
+	const char *name;
+	const char *group;
+	struct origin origin;
+	struct settings values;
+};
+
+typedef VEC(struct account_entry) entry_vec;
+
+/* Where a layer goes. A fault in the text is added to POLICY->faults, and reading goes on; the
+ * functions here fail only when they cannot. */
+struct reader {
+	struct policy *policy;
+	struct origin origin;
+	struct settings *values;
+	entry_vec *entries; /* NULL where `accounts` is not allowed */
+};
+
+MUST_CHECK int read_tree(const struct reader *reader, const config_setting_t *root,
+			 struct error *err);
+
+enum file_trust {
+	FILE_ANY,    /* whoever owns it */
+	FILE_ROOTS,  /* nobody but root can change it */
+	FILE_DIRECT, /* in the agent's reach, so it may not be a link */
+};
+
+/* Reads the file that READER->origin names. Returns 1, or 0 if it is missing, or -1. */
+MUST_CHECK int read_file(const struct reader *reader, enum file_trust trust, struct error *err);
+
+/* Fails unless nobody but root can change PATH or put another file in its place. */
+MUST_CHECK int trust_check(const struct policy *policy, const char *path, struct error *err);
+
+/* Reads one option of `warden exec`. */
+MUST_CHECK int read_flag(const struct reader *reader, const struct policy_flag *flag,
+			 struct error *err);
+
+/* Reads the presets that CHOICES and the defaults come to, into POLICY->values. */
+MUST_CHECK int read_presets(struct policy *policy, const setting_vec *choices, struct error *err);
+key_check key_check_preset;
+
+/* Records FAULT at ORIGIN. Fails only past the limit of faults, or without memory. */
+MUST_CHECK int policy_add_fault(struct policy *policy, const struct origin *origin,
+				const struct error *fault, struct error *err);
+
+/* Adds LATER's values, which become layer LAYER unless that is 0. */
+MUST_CHECK int settings_append(struct arena *arena, struct settings *settings,
+			       const struct settings *later, unsigned layer, struct error *err);
+
+/* Applies "!entry", and lets records replace those of earlier layers. */
+MUST_CHECK int settings_merge(struct settings *settings, struct error *err);
