@@ -1,5 +1,7 @@
 #include "helper/guard/launch.h"
 
+#include "sys/audit_inside.h"
+
 #include <err.h>
 #include <sys/stat.h>
 
@@ -21,6 +23,8 @@ int launch_refuse(const struct guard *guard, const char *reason, const char *rem
 	struct error refusal;
 	error_set(&refusal, 0, remedy, "%s was refused (%s): %s", guard->name, guard->rule, reason);
 	warnx("%s", error_line(&refusal).text);
+	/* The refusal stands, recorded or not. */
+	(void)!audit_inside_command(guard->name, guard->rule, reason, &refusal);
 	return EXIT_CANNOT_RUN;
 }
 

@@ -60,7 +60,7 @@ static const struct policy_key command_fields[] = {
 };
 
 const struct policy_key command_keys[] = {
-	{ "commands", KEY_RECORDS, .unbuilt = true, .tightens = true, .fields = command_fields,
+	{ "commands", KEY_RECORDS, .tightens = true, .fields = command_fields,
 	  .check = check_command },
 	{ 0 },
 };

@@ -1,0 +1,111 @@
+#include "plan/git_files.h"
+
+#include "plan/resolve.h"
+#include "sys/file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Bounds the time and the mounts that a repository can cost. To stop quietly instead would let the
+ * agent bury a real submodule among false ones. */
+#define STEP_LIMIT 20000
+
+const char *git_join(struct git_survey *survey, const char *dir, const char *name)
+{
+	if (++survey->steps > STEP_LIMIT) {
+		(void)fail(survey->err, "prune its worktrees and branches, or drop the git presets",
+			   "the repository at %s has too many parts to protect", survey->project);
+		return NULL;
+	}
+	bool absolute = name[0] == '/';
+	return arena_format(&survey->plan->arena, survey->err, "%s%s%.*s", absolute ? "" : dir,
+			    absolute ? "" : "/", PATH_MAX, name);
+}
+
+int git_find(struct git_survey *survey, const char *dir, const char *name, mode_t type,
+	     const char **real)
+{
+	const char *path = git_join(survey, dir, name);
+	struct resolved found;
+	if (!path || resolve_path(survey->plan, path, &found, survey->err) < 0)
+		return -1;
+	*real = found.presence == PRESENT && (found.mode & S_IFMT) == type ? found.path : NULL;
+	return 0;
+}
+
+/* Really opening a device could have an effect, and so could reading a file of /proc, all of which
+ * claim to be empty. */
+static int open_plain(const char *path)
+{
+	AUTO_CLOSE int handle = file_open_direct(AT_FDCWD, path, O_PATH);
+	struct stat st;
+	if (handle < 0 || fstat(handle, &st) < 0 || !S_ISREG(st.st_mode) || st.st_size == 0)
+		return -1;
+	return open(fd_path(handle).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+char *git_read(struct git_survey *survey, const char *dir, const char *name, size_t limit)
+{
+	const char *path = NULL;
+	if (git_find(survey, dir, name, S_IFREG, &path) < 0)
+		return NULL;
+	AUTO_CLOSE int fd = path ? open_plain(path) : -1;
+	size_t size = 0;
+	char *text = fd < 0 ? strdup("") : file_read_fd(fd, path, limit, &size, survey->err);
+	if (!text && fd < 0)
+		(void)fail_memory(survey->err);
+	while (text && size > 0 && (text[size - 1] == '\n' || text[size - 1] == '\r'))
+		text[--size] = '\0';
+	return text;
+}
+
+static void drop_listing(DIR **listing)
+{
+	if (*listing)
+		closedir(*listing);
+}
+
+static unsigned char type_of(DIR *listing, const struct dirent *entry)
+{
+	struct stat st;
+	if (entry->d_type == DT_UNKNOWN &&
+	    fstatat(dirfd(listing), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) == 0)
+		return (unsigned char)IFTODT(st.st_mode);
+	return entry->d_type;
+}
+
+int git_list(struct git_survey *survey, const char *dir, const char *name, unsigned char type,
+	     string_vec *paths)
+{
+	const char *real = NULL;
+	if (git_find(survey, dir, name, S_IFDIR, &real) < 0)
+		return -1;
+	if (!real)
+		return 0;
+	AUTO_CLOSE int fd = file_open_direct(AT_FDCWD, real, O_RDONLY | O_DIRECTORY);
+	__attribute__((cleanup(drop_listing))) DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+	if (listing)
+		fd = -1;
+	if (!listing || faccessat(dirfd(listing), ".", X_OK, 0) < 0)
+		return git_note(survey, &survey->obeyed, real) < 0 ? -1 : 0;
+
+	for (const struct dirent *entry; (errno = 0, entry = readdir(listing));) {
+		if (type_of(listing, entry) != type || strcmp(entry->d_name, ".") == 0 ||
+		    strcmp(entry->d_name, "..") == 0)
+			continue;
+		const char *path = git_join(survey, real, entry->d_name);
+		if (!path || vec_add(&survey->plan->arena, paths, survey->err, path) < 0)
+			return -1;
+	}
+	return errno ? fail_errno(survey->err, "cannot list %s", real) : 0;
+}
+
+int git_note(struct git_survey *survey, string_vec *paths, const char *path)
+{
+	VEC_EACH (known, paths)
+		if (strcmp(*known, path) == 0)
+			return 0;
+	return vec_add(&survey->plan->arena, paths, survey->err, path) < 0 ? -1 : 1;
+}

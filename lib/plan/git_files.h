@@ -1,0 +1,27 @@
+/* Looks at a repository's files for a survey. Each function returns -1, or NULL, with the survey's
+ * error filled, only on a fault or past a limit. What is missing or unreadable is no fault. */
+#pragma once
+
+#include "plan/git_survey.h"
+
+#define GIT_FILE_LIMIT (1 << 20)
+
+/* NAME relative to DIR, unless it is absolute. */
+MUST_CHECK const char *git_join(struct git_survey *survey, const char *dir, const char *name);
+
+/* Sets *REAL to what NAME, as in git_join, leads to if it is of TYPE, and otherwise to NULL. */
+MUST_CHECK int git_find(struct git_survey *survey, const char *dir, const char *name, mode_t type,
+			const char **real);
+
+/* The text of that file, which the caller frees, without its last line ending; empty if it is not
+ * a regular file. */
+MUST_CHECK char *git_read(struct git_survey *survey, const char *dir, const char *name,
+			  size_t limit);
+
+/* Adds the path of each entry of that directory whose d_type is TYPE. A directory that cannot be
+ * listed could hold anything, so it counts as obeyed. */
+MUST_CHECK int git_list(struct git_survey *survey, const char *dir, const char *name,
+			unsigned char type, string_vec *paths);
+
+/* Adds PATH to PATHS. Returns 1, or 0 if it was there already. */
+MUST_CHECK int git_note(struct git_survey *survey, string_vec *paths, const char *path);

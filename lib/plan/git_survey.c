@@ -1,0 +1,290 @@
+#include "plan/git_survey.h"
+
+#include "plan/git_config.h"
+#include "plan/git_files.h"
+#include "plan/resolve.h"
+#include "sys/path.h"
+#include "sys/text.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define INCLUDE_DEPTH 10 /* as in git */
+
+struct config_file {
+	struct git_survey *survey;
+	const char *dir; /* what its relative paths start from */
+	unsigned depth;
+};
+
+static int read_config(struct git_survey *survey, const char *path, unsigned depth);
+
+static const char *parent_of(struct git_survey *survey, const char *path)
+{
+	char *parent = arena_copy(&survey->plan->arena, path, survey->err);
+	if (parent)
+		path_cut_name(parent);
+	return parent;
+}
+
+/* Queues the directory NAME, from DIR, as a work tree. */
+static int add_tree(struct git_survey *survey, const char *dir, const char *name)
+{
+	struct git_tree tree = { 0 };
+	if (git_find(survey, dir, name, S_IFDIR, &tree.path) < 0)
+		return -1;
+	if (!tree.path)
+		return 0;
+	VEC_EACH (known, &survey->trees)
+		if (strcmp(known->path, tree.path) == 0)
+			return 0;
+	return vec_add(&survey->plan->arena, &survey->trees, survey->err, tree);
+}
+
+/* Queues it as a git directory, if it has a file that the agent cannot have removed. */
+static int add_dir(struct git_survey *survey, const char *dir, const char *name, const char **added)
+{
+	const char *config = NULL;
+	const char *common = NULL;
+	if (git_find(survey, dir, name, S_IFDIR, added) < 0 ||
+	    (*added && (git_find(survey, *added, "config", S_IFREG, &config) < 0 ||
+			git_find(survey, *added, "commondir", S_IFREG, &common) < 0)))
+		return -1;
+	if (!config && !common)
+		*added = NULL;
+	return *added && git_note(survey, &survey->dirs, *added) < 0 ? -1 : 0;
+}
+
+/* A restriction cannot cover what is not there, and a placeholder would litter the work tree. */
+static int add_obeyed(struct git_survey *survey, const char *path, const char *key)
+{
+	struct resolved found;
+	if (git_note(survey, &survey->obeyed, path) < 0 ||
+	    resolve_path(survey->plan, path, &found, survey->err) < 0)
+		return -1;
+	if (found.presence != MISSING || !path_within(found.path, survey->project) ||
+	    strstr(found.path, "/.git/hooks"))
+		return 0;
+	return plan_warn(survey->plan, NULL, survey->err,
+			 "%s in git's configuration names a missing path in %s: the agent can "
+			 "create it, and git would obey it outside the sandbox",
+			 key, survey->project);
+}
+
+/* Expands "~" and "~NAME". */
+static const char *expand_home(struct git_survey *survey, const char *value)
+{
+	struct account other;
+	struct error unknown;
+	const char *home = value[0] == '~' ? survey->plan->policy.account.home : "";
+	int length = value[0] == '~' ? (int)strcspn(value, "/") : 0;
+	if (length > 1) {
+		char name[ACCOUNT_NAME_SIZE];
+		text_cut(name, sizeof(name), "%.*s", length - 1, value + 1);
+		home = account_by_name(name, &other, &unknown) == 0 ? other.home : "/";
+	}
+	return arena_format(&survey->plan->arena, survey->err, "%s%.*s", home, PATH_MAX,
+			    value + length);
+}
+
+static bool is_key(const char *section, const char *key, const char *want_section,
+		   const char *want_key)
+{
+	return strcasecmp(section, want_section) == 0 && strcasecmp(key, want_key) == 0;
+}
+
+/* Every value counts, not only the last, and so does every conditional include. */
+static int on_setting(void *arg, const char *section, const char *key, const char *value)
+{
+	const struct config_file *file = arg;
+	struct git_survey *survey = file->survey;
+	survey->worktree_config |= is_key(section, key, "extensions", "worktreeConfig");
+	if (is_key(section, key, "core", "worktree"))
+		return add_tree(survey, file->dir, value);
+	bool hooks = is_key(section, key, "core", "hooksPath");
+	if (!value[0] || !(hooks || is_key(section, key, "include", "path") ||
+			   is_key(section, key, "includeIf", "path")))
+		return 0;
+	const char *written = expand_home(survey, value);
+	const char *path = written ? git_join(survey, file->dir, written) : NULL;
+	if (!path)
+		return -1;
+	if (hooks)
+		return git_note(survey, &survey->hooks_paths, written) < 0 ? -1 : 0;
+	return add_obeyed(survey, path, "include.path") < 0
+		       ? -1
+		       : read_config(survey, path, file->depth + 1);
+}
+
+static int read_config(struct git_survey *survey, const char *path, unsigned depth)
+{
+	int fresh = path ? git_note(survey, &survey->configs, path) : -1;
+	if (fresh <= 0 || depth > INCLUDE_DEPTH)
+		return fresh < 0 ? -1 : 0;
+	struct config_file file = { survey, parent_of(survey, path), depth };
+	AUTO_FREE char *text = git_read(survey, "", path, GIT_FILE_LIMIT);
+	return text && file.dir ? git_config_each(text, on_setting, &file) : -1;
+}
+
+static int on_submodule(void *arg, const char *section, const char *key, const char *value)
+{
+	const struct config_file *file = arg;
+	return is_key(section, key, "submodule", "path") ? add_tree(file->survey, file->dir, value)
+							 : 0;
+}
+
+/* Returns the git directory that the work tree PATH names in *DIR, or NULL there. */
+static int visit_tree(struct git_survey *survey, const char *path, const char **dir)
+{
+	const char *dot_git = git_join(survey, path, ".git");
+	if (!dot_git || git_find(survey, path, ".git", S_IFDIR, dir) < 0)
+		return -1;
+	/* By its own name, so that a link there is held in place too. */
+	if (*dir && git_note(survey, &survey->dirs, dot_git) < 0)
+		return -1;
+	AUTO_FREE char *link = git_read(survey, path, ".git", GIT_FILE_LIMIT);
+	if (!link || (link[0] && git_note(survey, &survey->obeyed, dot_git) < 0) ||
+	    (text_starts_with(link, "gitdir: ") &&
+	     add_dir(survey, path, link + strlen("gitdir: "), dir) < 0))
+		return -1;
+	if (!*dir)
+		return 0;
+	struct config_file file = { .survey = survey, .dir = path };
+	AUTO_FREE char *modules = git_read(survey, path, ".gitmodules", GIT_FILE_LIMIT);
+	return modules ? git_config_each(modules, on_submodule, &file) : -1;
+}
+
+/* A submodule's name may hold slashes, so its directory may be at any depth. */
+static int add_dirs_within(struct git_survey *survey, const char *dir, const char *name)
+{
+	string_vec queue = { 0 };
+	if (git_list(survey, dir, name, DT_DIR, &queue) < 0)
+		return -1;
+	for (size_t i = 0; i < queue.count; i++) {
+		const char *added = NULL;
+		if (add_dir(survey, "", queue.items[i], &added) < 0 ||
+		    (!added && git_list(survey, "", queue.items[i], DT_DIR, &queue) < 0))
+			return -1;
+	}
+	return 0;
+}
+
+static int visit_worktree_dir(struct git_survey *survey, const char *dir, bool is_repository)
+{
+	AUTO_FREE char *common = git_read(survey, dir, "commondir", GIT_FILE_LIMIT);
+	AUTO_FREE char *back = common ? git_read(survey, dir, "gitdir", GIT_FILE_LIMIT) : NULL;
+	const char *added = NULL;
+	if (!back || (common[0] && add_dir(survey, dir, common, &added) < 0) ||
+	    (back[0] && path_cut_name(back) && add_tree(survey, dir, back) < 0))
+		return -1;
+	if (!common[0] || !is_repository)
+		return 0;
+	return plan_warn(survey->plan, NULL, survey->err,
+			 "%s/commondir makes git take its hooks and configuration from elsewhere, "
+			 "and git never puts one there: remove it before you run git",
+			 dir);
+}
+
+static int visit_dir(struct git_survey *survey, const char *dir)
+{
+	const char *config = NULL;
+	if (git_find(survey, dir, "config", S_IFREG, &config) < 0 ||
+	    visit_worktree_dir(survey, dir, config) < 0 ||
+	    read_config(survey, git_join(survey, dir, "config.worktree"), 0) < 0 ||
+	    add_dirs_within(survey, dir, "modules") < 0)
+		return -1;
+	if (!config)
+		return 0;
+	/* A hook is often a link to a script in the work tree. */
+	if (git_note(survey, &survey->repositories, dir) < 0 ||
+	    git_list(survey, dir, "hooks", DT_LNK, &survey->obeyed) < 0 ||
+	    read_config(survey, git_join(survey, dir, "config"), 0) < 0 ||
+	    (strcmp(path_name(dir), ".git") == 0 && add_tree(survey, dir, "..") < 0))
+		return -1;
+	return add_dirs_within(survey, dir, "worktrees");
+}
+
+static int read_global_configs(struct git_survey *survey)
+{
+	const struct policy *policy = &survey->plan->policy;
+	bool is_caller = policy->use == POLICY_EXEC;
+	const char *home = policy->account.home;
+	const char *const places[][2] = {
+		{ "/etc", "gitconfig" },
+		{ "/usr/local/etc", "gitconfig" },
+		{ home, ".gitconfig" },
+		{ home, ".config/git/config" },
+		{ is_caller ? getenv("XDG_CONFIG_HOME") : NULL, "git/config" },
+		{ survey->project, is_caller ? getenv("GIT_CONFIG_GLOBAL") : NULL },
+		{ survey->project, is_caller ? getenv("GIT_CONFIG_SYSTEM") : NULL },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		if (!places[i][0] || places[i][0][0] != '/' || !places[i][1])
+			continue;
+		const char *path = git_join(survey, places[i][0], places[i][1]);
+		/* Nobody outside the sandbox obeys a confined account's own settings. */
+		if (read_config(survey, path, 0) < 0 ||
+		    (is_caller && git_note(survey, &survey->obeyed, path) < 0))
+			return -1;
+	}
+	return 0;
+}
+
+static int add_hooks(struct git_survey *survey, const char *base, const char *written)
+{
+	const char *path = git_join(survey, base, written);
+	if (!path || add_obeyed(survey, path, "core.hooksPath") < 0)
+		return -1;
+	return git_list(survey, "", path, DT_LNK, &survey->obeyed);
+}
+
+/* Like git, looks upwards: the hooks of a repository above may lie in the project. */
+static int add_start(struct git_survey *survey)
+{
+	char path[PATH_MAX];
+	text_cut(path, sizeof(path), "%s", survey->project);
+	do {
+		const char *dot_git = git_join(survey, path, ".git");
+		const char *objects = NULL;
+		const char *bare = NULL;
+		if (!dot_git || git_find(survey, path, "objects", S_IFDIR, &objects) < 0)
+			return -1;
+		if (faccessat(AT_FDCWD, dot_git, F_OK, AT_SYMLINK_NOFOLLOW) == 0 &&
+		    add_tree(survey, "", path) < 0)
+			return -1;
+		if (objects && survey->trees.count == 0 && add_dir(survey, "", path, &bare) < 0)
+			return -1;
+	} while (path_cut_name(path));
+	return 0;
+}
+
+int git_survey_run(struct git_survey *survey)
+{
+	if (add_start(survey) < 0 ||
+	    (survey->trees.count + survey->dirs.count > 0 && read_global_configs(survey) < 0))
+		return -1;
+	/* Each visit may lengthen either queue. */
+	for (size_t tree = 0, dir = 0; tree < survey->trees.count || dir < survey->dirs.count;) {
+		const char *named = NULL;
+		if (dir < survey->dirs.count) {
+			if (visit_dir(survey, survey->dirs.items[dir++]) < 0)
+				return -1;
+		} else if (visit_tree(survey, survey->trees.items[tree].path, &named) < 0) {
+			return -1;
+		} else {
+			survey->trees.items[tree++].dir = named;
+		}
+	}
+	/* Hooks run at the top of a work tree, or in the repository if it has none. */
+	VEC_EACH (written, &survey->hooks_paths) {
+		VEC_EACH (tree, &survey->trees)
+			if (add_hooks(survey, tree->path, *written) < 0)
+				return -1;
+		if (survey->trees.count == 0 &&
+		    add_hooks(survey, survey->dirs.items[0], *written) < 0)
+			return -1;
+	}
+	return 0;
+}
