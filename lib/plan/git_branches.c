@@ -74,7 +74,7 @@ static int add_packed(const struct branches *branches, const char *line)
 		return 0;
 	const char *path = git_join(survey, branches->repository, line + digits + 1);
 	struct resolved found;
-	if (!path || resolve_path(survey->plan, path, &found, survey->err) < 0)
+	if (git_resolve(survey, path, &found) < 0)
 		return -1;
 	/* A name that leads elsewhere, by ".." or a link, is no branch. */
 	if (found.presence != MISSING || strcmp(found.path, path) != 0 ||

@@ -1,6 +1,5 @@
 #include "plan/git_files.h"
 
-#include "plan/resolve.h"
 #include "sys/file.h"
 
 #include <dirent.h>
@@ -8,28 +7,46 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Bounds the time and the mounts that a repository can cost. To stop quietly instead would let the
- * agent bury a real submodule among false ones. */
+/* Bounds the time, memory and mounts that a repository can cost. To stop quietly instead would let
+ * the agent bury a real submodule among false ones. An ordinary path is one step. */
 #define STEP_LIMIT 20000
+#define PATH_BYTES_PER_STEP 256
+#define FILE_BYTES_PER_STEP 16384
+
+static int spend(struct git_survey *survey, size_t steps)
+{
+	survey->steps += steps;
+	if (survey->steps <= STEP_LIMIT)
+		return 0;
+	return fail(survey->err, "prune its worktrees and branches, or drop the git presets",
+		    "the repository at %s has too many parts to protect", survey->project);
+}
 
 const char *git_join(struct git_survey *survey, const char *dir, const char *name)
 {
-	if (++survey->steps > STEP_LIMIT) {
-		(void)fail(survey->err, "prune its worktrees and branches, or drop the git presets",
-			   "the repository at %s has too many parts to protect", survey->project);
+	if (spend(survey, 1 + (strlen(dir) + strlen(name)) / PATH_BYTES_PER_STEP) < 0)
 		return NULL;
-	}
 	bool absolute = name[0] == '/';
 	return arena_format(&survey->plan->arena, survey->err, "%s%s%.*s", absolute ? "" : dir,
 			    absolute ? "" : "/", PATH_MAX, name);
 }
 
+int git_resolve(struct git_survey *survey, const char *path, struct resolved *found)
+{
+	if (!path || resolve_path(survey->plan, path, found, survey->err) < 0)
+		return -1;
+	/* Each link is copied again for every link after it. */
+	size_t bytes = 0;
+	VEC_EACH (link, &found->links)
+		bytes += (strlen(link->path) + strlen(link->target)) * found->links.count;
+	return spend(survey, bytes / PATH_BYTES_PER_STEP);
+}
+
 int git_find(struct git_survey *survey, const char *dir, const char *name, mode_t type,
 	     const char **real)
 {
-	const char *path = git_join(survey, dir, name);
 	struct resolved found;
-	if (!path || resolve_path(survey->plan, path, &found, survey->err) < 0)
+	if (git_resolve(survey, git_join(survey, dir, name), &found) < 0)
 		return -1;
 	*real = found.presence == PRESENT && (found.mode & S_IFMT) == type ? found.path : NULL;
 	return 0;
@@ -53,12 +70,13 @@ char *git_read(struct git_survey *survey, const char *dir, const char *name, siz
 		return NULL;
 	AUTO_CLOSE int fd = path ? open_plain(path) : -1;
 	size_t size = 0;
-	char *text = fd < 0 ? strdup("") : file_read_fd(fd, path, limit, &size, survey->err);
+	AUTO_FREE char *text =
+		fd < 0 ? strdup("") : file_read_fd(fd, path, limit, &size, survey->err);
 	if (!text && fd < 0)
 		(void)fail_memory(survey->err);
 	while (text && size > 0 && (text[size - 1] == '\n' || text[size - 1] == '\r'))
 		text[--size] = '\0';
-	return text;
+	return spend(survey, size / FILE_BYTES_PER_STEP) < 0 ? NULL : take_ptr(&text);
 }
 
 static void drop_listing(DIR **listing)
@@ -87,7 +105,7 @@ int git_list(struct git_survey *survey, const char *dir, const char *name, unsig
 	AUTO_CLOSE int fd = file_open_direct(AT_FDCWD, real, O_RDONLY | O_DIRECTORY);
 	__attribute__((cleanup(drop_listing))) DIR *listing = fd < 0 ? NULL : fdopendir(fd);
 	if (listing)
-		fd = -1;
+		take_fd(&fd);
 	if (!listing || faccessat(dirfd(listing), ".", X_OK, 0) < 0)
 		return git_note(survey, &survey->obeyed, real) < 0 ? -1 : 0;
 

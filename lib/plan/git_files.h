@@ -3,11 +3,14 @@
 #pragma once
 
 #include "plan/git_survey.h"
+#include "plan/resolve.h"
 
 #define GIT_FILE_LIMIT (1 << 20)
 
 /* NAME relative to DIR, unless it is absolute. */
 MUST_CHECK const char *git_join(struct git_survey *survey, const char *dir, const char *name);
+
+MUST_CHECK int git_resolve(struct git_survey *survey, const char *path, struct resolved *found);
 
 /* Sets *REAL to what NAME, as in git_join, leads to if it is of TYPE, and otherwise to NULL. */
 MUST_CHECK int git_find(struct git_survey *survey, const char *dir, const char *name, mode_t type,

@@ -2,7 +2,6 @@
 
 #include "plan/git_config.h"
 #include "plan/git_files.h"
-#include "plan/resolve.h"
 #include "sys/path.h"
 #include "sys/text.h"
 
@@ -11,23 +10,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define INCLUDE_DEPTH 10 /* as in git */
-
 struct config_file {
 	struct git_survey *survey;
 	const char *dir; /* what its relative paths start from */
-	unsigned depth;
+	const char *owner;
 };
-
-static int read_config(struct git_survey *survey, const char *path, unsigned depth);
-
-static const char *parent_of(struct git_survey *survey, const char *path)
-{
-	char *parent = arena_copy(&survey->plan->arena, path, survey->err);
-	if (parent)
-		path_cut_name(parent);
-	return parent;
-}
 
 /* Queues the directory NAME, from DIR, as a work tree. */
 static int add_tree(struct git_survey *survey, const char *dir, const char *name)
@@ -57,14 +44,14 @@ static int add_dir(struct git_survey *survey, const char *dir, const char *name,
 	return *added && git_note(survey, &survey->dirs, *added) < 0 ? -1 : 0;
 }
 
-/* A restriction cannot cover what is not there, and a placeholder would litter the work tree. */
+/* A restriction cannot cover what is not there, and a placeholder would litter the work tree. So
+ * that draws a warning, if KEY names the setting. */
 static int add_obeyed(struct git_survey *survey, const char *path, const char *key)
 {
 	struct resolved found;
-	if (git_note(survey, &survey->obeyed, path) < 0 ||
-	    resolve_path(survey->plan, path, &found, survey->err) < 0)
+	if (git_note(survey, &survey->obeyed, path) < 0 || git_resolve(survey, path, &found) < 0)
 		return -1;
-	if (found.presence != MISSING || !path_within(found.path, survey->project) ||
+	if (!key || found.presence != MISSING || !path_within(found.path, survey->project) ||
 	    strstr(found.path, "/.git/hooks"))
 		return 0;
 	return plan_warn(survey->plan, NULL, survey->err,
@@ -112,20 +99,31 @@ static int on_setting(void *arg, const char *section, const char *key, const cha
 	if (!path)
 		return -1;
 	if (hooks)
-		return git_note(survey, &survey->hooks_paths, written) < 0 ? -1 : 0;
-	return add_obeyed(survey, path, "include.path") < 0
-		       ? -1
-		       : read_config(survey, path, file->depth + 1);
+		return vec_add(&survey->plan->arena, &survey->hooks, survey->err,
+			       (struct git_hooks){ written, file->owner });
+	if (add_obeyed(survey, path, "include.path") < 0)
+		return -1;
+	return git_note(survey, &survey->configs, path) < 0 ? -1 : 0;
 }
 
-static int read_config(struct git_survey *survey, const char *path, unsigned depth)
+/* Reads PATH, and then the files that on_setting queues behind it. */
+static int read_config(struct git_survey *survey, const char *path, const char *owner)
 {
-	int fresh = path ? git_note(survey, &survey->configs, path) : -1;
-	if (fresh <= 0 || depth > INCLUDE_DEPTH)
-		return fresh < 0 ? -1 : 0;
-	struct config_file file = { survey, parent_of(survey, path), depth };
-	AUTO_FREE char *text = git_read(survey, "", path, GIT_FILE_LIMIT);
-	return text && file.dir ? git_config_each(text, on_setting, &file) : -1;
+	size_t next = survey->configs.count;
+	if (!path || git_note(survey, &survey->configs, path) < 0)
+		return -1;
+	for (; next < survey->configs.count; next++) {
+		path = survey->configs.items[next];
+		char *dir = arena_copy(&survey->plan->arena, path, survey->err);
+		AUTO_FREE char *text = dir ? git_read(survey, "", path, GIT_FILE_LIMIT) : NULL;
+		if (!text)
+			return -1;
+		path_cut_name(dir);
+		if (git_config_each(text, on_setting, &(struct config_file){ survey, dir, owner }) <
+		    0)
+			return -1;
+	}
+	return 0;
 }
 
 static int on_submodule(void *arg, const char *section, const char *key, const char *value)
@@ -192,7 +190,7 @@ static int visit_dir(struct git_survey *survey, const char *dir)
 	const char *config = NULL;
 	if (git_find(survey, dir, "config", S_IFREG, &config) < 0 ||
 	    visit_worktree_dir(survey, dir, config) < 0 ||
-	    read_config(survey, git_join(survey, dir, "config.worktree"), 0) < 0 ||
+	    read_config(survey, git_join(survey, dir, "config.worktree"), dir) < 0 ||
 	    add_dirs_within(survey, dir, "modules") < 0)
 		return -1;
 	if (!config)
@@ -200,7 +198,7 @@ static int visit_dir(struct git_survey *survey, const char *dir)
 	/* A hook is often a link to a script in the work tree. */
 	if (git_note(survey, &survey->repositories, dir) < 0 ||
 	    git_list(survey, dir, "hooks", DT_LNK, &survey->obeyed) < 0 ||
-	    read_config(survey, git_join(survey, dir, "config"), 0) < 0 ||
+	    read_config(survey, git_join(survey, dir, "config"), dir) < 0 ||
 	    (strcmp(path_name(dir), ".git") == 0 && add_tree(survey, dir, "..") < 0))
 		return -1;
 	return add_dirs_within(survey, dir, "worktrees");
@@ -225,17 +223,30 @@ static int read_global_configs(struct git_survey *survey)
 			continue;
 		const char *path = git_join(survey, places[i][0], places[i][1]);
 		/* Nobody outside the sandbox obeys a confined account's own settings. */
-		if (read_config(survey, path, 0) < 0 ||
+		if (read_config(survey, path, NULL) < 0 ||
 		    (is_caller && git_note(survey, &survey->obeyed, path) < 0))
 			return -1;
 	}
 	return 0;
 }
 
-static int add_hooks(struct git_survey *survey, const char *base, const char *written)
+static bool belongs_to(const struct git_tree *tree, const char *owner)
 {
-	const char *path = git_join(survey, base, written);
-	if (!path || add_obeyed(survey, path, "core.hooksPath") < 0)
+	if (!tree->dir || !owner)
+		return tree->dir != NULL;
+	if (!path_within(tree->dir, owner))
+		return false;
+	const char *rest = tree->dir + strlen(owner);
+	return !rest[0] || (text_starts_with(rest, "/worktrees/") && !strstr(rest, "/modules/"));
+}
+
+/* Any setting protects in any tree, but only the tree's own draws a warning. */
+static int add_hooks(struct git_survey *survey, const struct git_tree *tree,
+		     const struct git_hooks *hooks)
+{
+	const char *path = git_join(survey, tree->path, hooks->written);
+	if (!path ||
+	    add_obeyed(survey, path, belongs_to(tree, hooks->owner) ? "core.hooksPath" : NULL) < 0)
 		return -1;
 	return git_list(survey, "", path, DT_LNK, &survey->obeyed);
 }
@@ -278,12 +289,13 @@ int git_survey_run(struct git_survey *survey)
 		}
 	}
 	/* Hooks run at the top of a work tree, or in the repository if it has none. */
-	VEC_EACH (written, &survey->hooks_paths) {
+	VEC_EACH (hooks, &survey->hooks) {
 		VEC_EACH (tree, &survey->trees)
-			if (add_hooks(survey, tree->path, *written) < 0)
+			if (add_hooks(survey, tree, hooks) < 0)
 				return -1;
-		if (survey->trees.count == 0 &&
-		    add_hooks(survey, survey->dirs.items[0], *written) < 0)
+		const char *first = survey->dirs.count > 0 ? survey->dirs.items[0] : "";
+		if (strcmp(first, survey->project) == 0 &&
+		    add_hooks(survey, &(struct git_tree){ first, first }, hooks) < 0)
 			return -1;
 	}
 	return 0;

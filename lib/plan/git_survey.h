@@ -9,7 +9,12 @@ struct git_tree {
 	const char *dir; /* the git directory that it names, or NULL */
 };
 
-/* All strings are absolute paths that belong to the plan. */
+struct git_hooks {
+	const char *written; /* perhaps relative */
+	const char *owner;   /* the git directory whose setting it is; NULL if it is global */
+};
+
+/* All other strings are absolute paths that belong to the plan. */
 struct git_survey {
 	struct plan *plan;
 	struct error *err;
@@ -19,8 +24,8 @@ struct git_survey {
 	string_vec repositories;    /* those among them that have a config of their own */
 	string_vec obeyed;          /* .git files, included files, hooks elsewhere */
 	string_vec configs;         /* the files that were read as configuration */
-	string_vec hooks_paths;     /* as written, so perhaps relative */
-	bool worktree_config;       /* git reads config.worktree */
+	VEC(struct git_hooks) hooks;
+	bool worktree_config; /* git reads config.worktree */
 	size_t steps;
 };
 
