@@ -26,10 +26,18 @@ static int print_account(FILE *out, const char *name, const char *options, struc
 	if (account_check_name(name, err) < 0 || account_by_name(name, &account, err) < 0)
 		return -1;
 	int member = account_in_group(&account, WARDEN_GROUP, err);
-	if (member < 0)
+	struct policy_request request = { .account = &account, .use = POLICY_ACCOUNT };
+	AUTO_POLICY struct policy policy = { 0 };
+	if (member < 0 || policy_load(&policy, &request, err) < 0)
 		return -1;
-	if (!member)
-		fprintf(out, "Match User %s\n%s", name, options);
+
+	bool require_pam = settings_number(&policy.values, "require_pam");
+	if (!member || !require_pam)
+		fprintf(out, "Match User %s\n%s", name, member ? "" : options);
+	/* Without PAM, only what passes through the shell is confined. */
+	if (!require_pam)
+		fputs("\tDisableForwarding yes\n\tForceCommand " WSH_PROGRAM " --ssh-command\n",
+		      out);
 	return 0;
 }
 
