@@ -1,0 +1,13 @@
+pkglibexec_PROGRAMS += helper/init/warden-init helper/supervisor/warden-helper
+
+helper_init_warden_init_SOURCES = helper/init/main.c
+helper_init_warden_init_LDADD = lib/libsys.la
+
+helper_supervisor_warden_helper_SOURCES = \
+	helper/supervisor/helper.h \
+	helper/supervisor/inherited.c \
+	helper/supervisor/logins.c \
+	helper/supervisor/main.c \
+	helper/supervisor/requests.c \
+	helper/supervisor/standing.c
+helper_supervisor_warden_helper_LDADD = lib/libwarden.la

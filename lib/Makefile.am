@@ -4,7 +4,6 @@ noinst_LTLIBRARIES += lib/libsys.la lib/libwarden.la
 lib_libsys_la_SOURCES = \
 	lib/sys/account.c lib/sys/account.h \
 	lib/sys/arena.c lib/sys/arena.h \
-	lib/sys/audit.h \
 	lib/sys/child.c lib/sys/child.h \
 	lib/sys/control.c lib/sys/control.h \
 	lib/sys/environment.c \
@@ -21,13 +20,23 @@ lib_libsys_la_SOURCES = \
 	lib/sys/text.c lib/sys/text.h
 
 lib_libwarden_la_SOURCES = \
-	lib/backend/bridge.h \
-	lib/backend/spaces.h \
+	lib/backend/attach.c lib/backend/attach.h \
+	lib/backend/bwrap.c lib/backend/bwrap.h \
+	lib/backend/init.h \
+	lib/backend/mounts.c lib/backend/mounts.h \
+	lib/backend/pins.c \
+	lib/backend/prepare.c \
+	lib/backend/reader.c lib/backend/reader.h \
+	lib/backend/sandbox.c lib/backend/sandbox.h \
+	lib/backend/spaces.c lib/backend/spaces.h \
+	lib/backend/syslog_relay.c lib/backend/syslog_relay.h \
+	lib/backend/userns.c lib/backend/userns.h \
+	lib/backend/view.c lib/backend/view.h \
+	lib/backend/watch.c lib/backend/watch.h \
 	lib/plan/aliases.c \
 	lib/plan/builtin.c \
 	lib/plan/describe.c \
 	lib/plan/glob.c lib/plan/glob.h \
-	lib/plan/network.h \
 	lib/plan/plan.c lib/plan/plan.h \
 	lib/plan/resolve.c lib/plan/resolve.h \
 	lib/plan/rules.c lib/plan/rules.h \

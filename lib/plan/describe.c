@@ -2,20 +2,9 @@
 #include "plan/guards.h"
 #include "plan/network.h"
 #include "plan/syscalls.h"
+#include "sys/json_text.h"
 
 #include <string.h>
-
-json_t *plan_json_text(const char *text)
-{
-	json_t *string = json_string(text);
-	AUTO_FREE char *plain = string ? NULL : strdup(text);
-	if (!plain)
-		return string;
-	for (char *at = plain; *at; at++)
-		if ((unsigned char)*at > 0x7f)
-			*at = '?';
-	return json_string(plain);
-}
 
 const char *plan_access_word(const struct plan_path *entry)
 {
@@ -34,11 +23,11 @@ static json_t *describe_path(const struct plan_path *entry)
 	const char *source = entry->kind == PATH_LINK ? entry->content : NULL;
 	if (plan_shows_host(entry) && strcmp(entry->source, entry->path) != 0)
 		source = entry->source;
-	return json_pack("{s:o, s:s, s:o*, s:o, s:o}", "path", plan_json_text(entry->path),
+	return json_pack("{s:o, s:s, s:o*, s:o, s:o}", "path", json_text(entry->path),
 			 "access", plan_access_word(entry), "source",
-			 source ? plan_json_text(source) : NULL, "rule",
-			 plan_json_text(entry->rule), "origin",
-			 plan_json_text(origin_text(&entry->origin).text));
+			 source ? json_text(source) : NULL, "rule",
+			 json_text(entry->rule), "origin",
+			 json_text(origin_text(&entry->origin).text));
 }
 
 /* Appends ITEM, or on any failure frees both. */
@@ -70,14 +59,14 @@ json_t *plan_describe(const struct plan *plan)
 		if (!entry->implied)
 			paths = append(paths, describe_path(entry));
 	VEC_EACH (pin, &plan->pins)
-		pins = append(pins, plan_json_text(pin->path));
+		pins = append(pins, json_text(pin->path));
 	VEC_EACH (warning, &plan->warnings)
-		warnings = append(warnings, plan_json_text(*warning));
+		warnings = append(warnings, json_text(*warning));
 	return json_pack("{s:o, s:s, s:s, s:o, s:o, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o}",
-			 "account", plan_json_text(plan->policy.account.name), "sandbox",
+			 "account", json_text(plan->policy.account.name), "sandbox",
 			 plan->one_shot ? "one-shot" : "standing", "mode",
-			 plan->strict ? "strict" : "dev", "shell", plan_json_text(plan->shell),
-			 "working_dir", plan_json_text(plan->working_dir), "linger", plan->linger,
+			 plan->strict ? "strict" : "dev", "shell", json_text(plan->shell),
+			 "working_dir", json_text(plan->working_dir), "linger", plan->linger,
 			 "enable_pty", plan->enable_pty, "paths", paths, "pins", pins,
 			 "environment", describe_environment(plan), "network",
 			 network_describe(plan), "syscalls", syscall_describe(plan), "commands",

@@ -115,9 +115,6 @@ const char *plan_access_word(const struct plan_path *entry);
 /* The plan as JSON, which the caller owns, or NULL. Holds no variable's value. */
 json_t *plan_describe(const struct plan *plan);
 
-/* TEXT as a JSON string, with '?' for bytes that are not UTF-8. NULL if out of memory. */
-json_t *plan_json_text(const char *text);
-
 /*
  * For the parts of a plan. By then PLAN->paths holds the file policy; what they add shows there
  * once all have run. Strings must last as long as the plan. WHY is a few words for `warden plan`.

@@ -1,0 +1,46 @@
+/* warden-helper: root's supervisor of one account's standing sandbox. */
+#pragma once
+
+#include "backend/sandbox.h"
+
+#include <sys/queue.h>
+
+struct helper {
+	const char *name;
+	struct event_base *base;
+	struct audit *audit;
+	struct sandbox *sandbox;  /* NULL until a login needs it */
+	unsigned generation;      /* counts the sandboxes built */
+	unsigned long long stamp; /* of the policy that is in force, or was knowingly left out */
+	LIST_HEAD(, login) logins;
+	size_t client_count;
+};
+
+/* Sheds all that the login which started the helper has passed on. */
+MUST_CHECK int inherited_shed(struct error *err);
+
+/* Serves the control socket LISTENER until there is no sandbox and nobody asks for one. */
+MUST_CHECK int requests_serve(struct helper *helper, int listener, struct error *err);
+
+/* Makes sure that a sandbox stands for the account, which the client knows as UID. */
+MUST_CHECK int standing_ensure(struct helper *helper, uid_t uid, struct error *err);
+
+/* Ends the sandbox, if there is one, and logs WHY. */
+void standing_end(struct helper *helper, const char *why);
+
+/* Applies the policy as it is now. ERR gets the reason for a failure, or else any notes. */
+MUST_CHECK int standing_reload(struct helper *helper, struct error *err);
+
+/* Writes an audit record with one field of its own. A failure goes to syslog. */
+void standing_record(struct helper *helper, const char *event, enum verdict verdict,
+		     const char *action, const char *reason);
+
+/* Records a login, which lasts until the process PID exits. */
+MUST_CHECK int logins_add(struct helper *helper, pid_t pid, const struct control_request *request,
+			  struct error *err);
+
+/* Lets stopped login services run on, so that they reap their children. */
+void logins_continue(const struct helper *helper);
+
+/* Records the end of every login. */
+void logins_clear(struct helper *helper);

@@ -1,0 +1,64 @@
+/* warden-helper NAME: started by the PAM module, as lib/sys/control.h describes. */
+#include "helper/supervisor/helper.h"
+
+#include <err.h>
+#include <event2/event.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <syslog.h>
+
+static void on_terminate(evutil_socket_t number, short what, void *base)
+{
+	(void)number;
+	(void)what;
+	event_base_loopbreak(base);
+}
+
+/* The login that started the helper is waiting for an answer. */
+static void tell_first_client(const struct error *err)
+{
+	struct control_request request;
+	struct control_reply reply = { -1, *err };
+	AUTO_CLOSE int fd = accept4(CONTROL_LISTENER_FD, NULL, NULL, SOCK_CLOEXEC);
+	if (fd >= 0 &&
+	    message_receive(fd, &request, sizeof(request), NULL, CONTROL_TIMEOUT_MS) == 0)
+		(void)!message_send(fd, &reply, sizeof(reply), NULL, 0);
+}
+
+static int run(struct helper *helper, struct error *err)
+{
+	if (inherited_shed(err) < 0) {
+		tell_first_client(err);
+		return -1;
+	}
+	helper->base = event_base_new();
+	struct event *terminate =
+		helper->base ? evsignal_new(helper->base, SIGTERM, on_terminate, helper->base)
+			     : NULL;
+	if (!terminate || event_add(terminate, NULL) < 0)
+		return fail_errno(err, "cannot start an event loop");
+	/* The control socket stays open to the last, so that no other helper starts meanwhile. */
+	int result = requests_serve(helper, CONTROL_LISTENER_FD, err);
+	standing_end(helper, "its helper was ended");
+	audit_close(helper->audit);
+	event_free(terminate);
+	return result;
+}
+
+int main(int argc, char **argv)
+{
+	int listening = 0;
+	socklen_t size = sizeof(listening);
+	if (argc != 2 ||
+	    getsockopt(CONTROL_LISTENER_FD, SOL_SOCKET, SO_ACCEPTCONN, &listening, &size) < 0 ||
+	    !listening)
+		errx(2, "only pam_warden starts this program");
+	openlog("warden-helper", LOG_PID, LOG_AUTHPRIV);
+	static struct helper helper;
+	struct error err;
+	helper.name = argv[1];
+	if (run(&helper, &err) == 0)
+		return EXIT_SUCCESS;
+	syslog(LOG_ERR, "%s: %s", helper.name, error_line(&err).text);
+	return EXIT_FAILURE;
+}

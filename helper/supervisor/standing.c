@@ -1,0 +1,112 @@
+/* The life of the sandbox: when it is built, reloaded and ended. */
+#include "helper/supervisor/helper.h"
+
+#include <string.h>
+#include <syslog.h>
+
+void standing_record(struct helper *helper, const char *event, enum verdict verdict,
+		     const char *action, const char *reason)
+{
+	struct error err;
+	if (helper->audit && audit_record(helper->audit, &err, event, verdict, NULL, "action",
+					  action, "reason", reason, NULL) < 0)
+		syslog(LOG_ERR, "%s: %s", helper->name, error_line(&err).text);
+}
+
+void standing_end(struct helper *helper, const char *why)
+{
+	if (!helper->sandbox)
+		return;
+	logins_continue(helper);
+	sandbox_hang_up(helper->sandbox);
+	logins_continue(helper);
+	sandbox_free(take_ptr(&helper->sandbox));
+	logins_clear(helper);
+	standing_record(helper, "sandbox", VERDICT_ALLOW, "stop", why);
+}
+
+static void on_broken(void *arg, const struct error *why)
+{
+	struct helper *helper = arg;
+	syslog(LOG_ERR, "%s: ending the sandbox: %s", helper->name, error_line(why).text);
+	sandbox_free(take_ptr(&helper->sandbox));
+	logins_clear(helper);
+	standing_record(helper, "sandbox", VERDICT_DENY, "stop", why->cause);
+}
+
+static struct plan *make_plan(const struct account *account, struct error *err)
+{
+	struct policy_request request = { .account = account, .use = POLICY_ACCOUNT };
+	struct plan *plan = plan_new(&request, false, err);
+	if (!plan && !err->remedy[0])
+		(void)fail_remedy(err,
+				  "an administrator can see every fault with \"warden check\"");
+	for (size_t i = 0; plan && i < plan->warnings.count; i++)
+		syslog(LOG_WARNING, "%s: %s", account->name, plan->warnings.items[i]);
+	return plan;
+}
+
+static int start(struct helper *helper, const struct account *account, struct error *err)
+{
+	struct supervisor supervisor = { helper->base, helper->audit, on_broken, helper };
+	struct plan *plan = make_plan(account, err);
+	helper->sandbox = plan ? sandbox_new(plan, &supervisor, err) : NULL;
+	if (!helper->sandbox)
+		return -1;
+	helper->generation++;
+	standing_record(helper, "sandbox", VERDICT_ALLOW, "start", NULL);
+	return 0;
+}
+
+int standing_ensure(struct helper *helper, uid_t uid, struct error *err)
+{
+	struct account account;
+	if (account_by_name(helper->name, &account, err) < 0)
+		return -1;
+	if (account.uid != uid || uid == 0)
+		return fail(err, NO_REMEDY, "%s does not have the uid %u, or is root", account.name,
+			    uid);
+	if (!helper->audit && !(helper->audit = audit_open(&account, false, err)))
+		return -1;
+
+	unsigned long long stamp = policy_stamp();
+	if (helper->sandbox) {
+		const struct account *was = &sandbox_plan(helper->sandbox)->policy.account;
+		bool changed = stamp != helper->stamp || was->gid != account.gid ||
+			       strcmp(was->home, account.home) != 0;
+		if (was->uid != uid)
+			standing_end(helper, "the account's uid changed");
+		else if (changed && LIST_EMPTY(&helper->logins) &&
+			 !sandbox_is_occupied(helper->sandbox))
+			standing_end(helper, "it was idle, and its policy changed");
+	}
+	if (helper->sandbox)
+		return 0;
+	helper->stamp = stamp;
+	return start(helper, &account, err);
+}
+
+int standing_reload(struct helper *helper, struct error *err)
+{
+	*err = (struct error){ 0 };
+	if (!helper->sandbox)
+		return 0;
+	unsigned long long stamp = policy_stamp();
+	struct account account = sandbox_plan(helper->sandbox)->policy.account;
+	struct plan *plan = make_plan(&account, err);
+	enum reload_result result =
+		plan ? sandbox_reload(helper->sandbox, plan, err) : RELOAD_REFUSED;
+	/* The administrator now knows of a bad policy, and was promised that the old one stays. A
+	 * good one that needs a restart gets it when the sandbox is next idle. */
+	if (!plan || result == RELOAD_DONE)
+		helper->stamp = stamp;
+	bool applied = result == RELOAD_DONE || result == RELOAD_PARTLY;
+	standing_record(helper, "admin", applied ? VERDICT_ALLOW : VERDICT_DENY, "reload",
+			err->cause[0] ? err->cause : NULL);
+	if (result == RELOAD_REFUSED)
+		return fail_context(err, "the old policy stays in force");
+	if (result != RELOAD_BROKEN)
+		return 0;
+	on_broken(helper, err);
+	return fail_context(err, "the sandbox was ended, because the reload failed half-way");
+}

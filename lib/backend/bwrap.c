@@ -1,0 +1,141 @@
+#include "backend/bwrap.h"
+
+#include "backend/init.h"
+#include "backend/userns.h"
+#include "plan/network.h"
+#include "sys/child.h"
+#include "sys/places.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/pidfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#define INIT_INSIDE RUN_DIR "/warden-init"
+#define START_TIMEOUT_MS 30000
+#define END_TIMEOUT_MS 3000
+
+bool bwrap_provides(const struct plan_path *entry)
+{
+	/* What init needs in order to be loaded. */
+	static const char *const skeleton[] = { "/usr", "/etc",   "/bin",   "/sbin",
+						"/lib", "/lib32", "/lib64", "/libx32" };
+	bool system = entry->kind == PATH_LINK || (entry->kind == PATH_HOST && !entry->implied);
+	for (size_t i = 0; system && i < ARRAY_SIZE(skeleton); i++)
+		if (strcmp(entry->path, skeleton[i]) == 0)
+			return true;
+	return entry->kind == PATH_KERNEL;
+}
+
+struct builder {
+	struct arena *arena;
+	string_vec *command;
+	struct error *err;
+	bool failed;
+};
+
+__attribute__((sentinel)) static void add(struct builder *builder, ...)
+{
+	va_list args;
+	va_start(args, builder);
+	for (const char *word = NULL; !builder->failed && (word = va_arg(args, const char *));)
+		builder->failed = vec_add(builder->arena, builder->command, builder->err, word) < 0;
+	va_end(args);
+}
+
+int bwrap_command(const struct plan *plan, struct arena *arena, string_vec *command,
+		  struct error *err)
+{
+	const struct account *account = &plan->policy.account;
+	const char *ids = arena_format(arena, err, "%u:%u", account->uid, account->gid);
+	struct builder to = { arena, command, err, ids == NULL };
+	/* No --unshare-user: root must never join a mount namespace that the account owns. For a
+	 * one-shot sandbox, bwrap is started as root of a user namespace that is already made. */
+	add(&to, BWRAP_PROGRAM, "--die-with-parent", "--as-pid-1", "--unshare-pid", "--unshare-ipc",
+	    "--unshare-uts", network_is_shared(plan) ? NULL : "--unshare-net", NULL);
+	add(&to, "--cap-drop", "ALL", "--cap-add", "CAP_SETPCAP", NULL);
+	if (!plan->one_shot)
+		add(&to, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", NULL);
+	VEC_EACH (entry, &plan->paths) {
+		if (entry->kind == PATH_LINK && bwrap_provides(entry))
+			add(&to, "--symlink", entry->content, entry->path, NULL);
+		else if (entry->kind == PATH_HOST && bwrap_provides(entry))
+			add(&to, "--ro-bind", entry->source, entry->path, NULL);
+	}
+	add(&to, "--proc", "/proc", "--dev", "/dev", NULL);
+	if (!plan->enable_pty)
+		add(&to, "--tmpfs", "/dev/pts", "--remount-ro", "/dev/pts", NULL);
+	add(&to, "--dir", RUN_DIR, "--ro-bind", INIT_PROGRAM, INIT_INSIDE, "--chdir", "/", "--",
+	    INIT_INSIDE, plan->one_shot ? NULL : ids, NULL);
+	return to.failed ? -1 : vec_add(arena, command, err, NULL);
+}
+
+int bwrap_launch(struct bwrap *bwrap, const struct plan *plan, struct error *err)
+{
+	*bwrap = (struct bwrap){ .init = -1, .messages = -1 };
+	AUTO_ARENA struct arena arena = { 0 };
+	string_vec command = { 0 };
+	if (bwrap_command(plan, &arena, &command, err) < 0)
+		return -1;
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail_errno(err, "cannot create a socket");
+	bwrap->init = ends[0];
+	AUTO_CLOSE int inner = ends[1];
+	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
+		return fail_errno(err, "cannot create a pipe");
+	bwrap->messages = ends[0];
+	AUTO_CLOSE int standard_error = ends[1];
+
+	const int fds[] = { -1, -1, standard_error, [INIT_SOCKET_FD] = inner };
+	struct child_program program = { .argv = command.items,
+					 .fds = fds,
+					 .fd_count = ARRAY_SIZE(fds),
+					 .prepare = plan->one_shot ? userns_create : NULL };
+	pid_t pid = child_spawn(&program, err);
+	if (pid < 0)
+		return err->remedy[0] ? -1 : fail_remedy(err, "install the package bubblewrap");
+	bwrap->pid = pid;
+	return 0;
+}
+
+int bwrap_await(struct bwrap *bwrap, bool one_shot, struct spaces *spaces, struct error *err)
+{
+	char ready = 0;
+	AUTO_FDS struct message_fds fds = { 0 };
+	if (message_receive(bwrap->init, &ready, 1, &fds, START_TIMEOUT_MS) < 0 ||
+	    fds.count != INIT_FD_COUNT) {
+		const char *fallback = strerror(errno);
+		char said[512] = "";
+		if (read(bwrap->messages, said, sizeof(said) - 1) <= 0)
+			said[0] = '\0';
+		said[strcspn(said, "\n")] = '\0';
+		return fail(err, "check that bubblewrap works on this host",
+			    "the sandbox did not start: %s", *said ? said : fallback);
+	}
+	drop_fd(&bwrap->messages);
+	for (size_t i = 0; i < ARRAY_SIZE(spaces->ns); i++)
+		spaces->ns[i] = take_fd(&fds.fd[i]);
+	spaces->user = one_shot ? take_fd(&fds.fd[INIT_USER]) : -1;
+	spaces->root = take_fd(&fds.fd[INIT_ROOT]);
+	return 0;
+}
+
+void bwrap_end(struct bwrap *bwrap)
+{
+	drop_fd(&bwrap->init);
+	drop_fd(&bwrap->messages);
+	if (bwrap->pid <= 0)
+		return;
+	/* bwrap exits once init has, which is once everything else has. */
+	AUTO_CLOSE int process = pidfd_open(bwrap->pid, 0);
+	struct pollfd ended = { .fd = process, .events = POLLIN };
+	if (process < 0 || TEMP_FAILURE_RETRY(poll(&ended, 1, END_TIMEOUT_MS)) <= 0)
+		kill(bwrap->pid, SIGKILL);
+	(void)TEMP_FAILURE_RETRY(waitpid(bwrap->pid, NULL, 0));
+	bwrap->pid = 0;
+}

@@ -1,0 +1,72 @@
+/* The kernel refuses to rename or remove a directory that is a mount point anywhere in the caller's
+ * namespace. So a pin is a mount in a second copy of the tree, which nothing can reach. In the
+ * tree that the account uses there is then no boundary for rename and link to stop at. */
+#include "backend/attach.h"
+
+#include "backend/mounts.h"
+#include "sys/path.h"
+
+#include <string.h>
+
+static int by_path(const void *path, const void *pin)
+{
+	return path_compare(path, ((const struct plan_pin *)pin)->path);
+}
+
+static bool is_needed(const struct view_job *job, const struct plan_pin *pin)
+{
+	if (job->task == VIEW_REPAIR)
+		return path_within(pin->path, job->within);
+	if (job->task == VIEW_BUILD || job->old->pins.count == 0)
+		return true;
+	const struct plan_pin *was = bsearch(pin->path, job->old->pins.items, job->old->pins.count,
+					     sizeof(*pin), by_path);
+	return !was || strcmp(was->tree->source, pin->tree->source) != 0;
+}
+
+static int cover(const struct site *site, int dir, const char *path)
+{
+	AUTO_CLOSE int target = mount_point_open(dir, path, 0, 0);
+	AUTO_CLOSE int blank = target < 0 ? -1 : attach_blank(site, target);
+	return blank < 0 ? -1 : mount_attach(blank, target);
+}
+
+static int open_copy(struct site *site, const struct plan_path *tree, struct error *err)
+{
+	AUTO_CLOSE int copy =
+		attach_copy_host(site, tree->source, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV, err);
+	if (copy < 0)
+		return -1;
+	AUTO_CLOSE int target = mount_point_open(site->private, PINS_DIR, 0, 0);
+	if (target < 0 || mount_attach(copy, target) < 0)
+		return fail_errno(err, "cannot pin the directories in %s", tree->path);
+	return take_fd(&copy);
+}
+
+int pins_attach(struct site *site, struct error *err)
+{
+	const struct plan *plan = site->job->plan;
+	const struct plan_path *tree = NULL;
+	AUTO_CLOSE int copy = -1;
+	/* Deepest first, because a pin covers what is beneath it. */
+	for (size_t i = plan->pins.count; i > 0; i--) {
+		const struct plan_pin *pin = &plan->pins.items[i - 1];
+		if (!is_needed(site->job, pin))
+			continue;
+		if (pin->tree != tree) {
+			drop_fd(&copy);
+			tree = pin->tree;
+			copy = open_copy(site, tree, err);
+			if (copy < 0)
+				return -1;
+		}
+		if (cover(site, copy, pin->path + strlen(tree->path)) < 0 && errno != ENOENT &&
+		    errno != ENOTDIR)
+			return fail_errno(err, "cannot pin %s", pin->path);
+	}
+	/* The copies have no masks, and a nested user namespace passes PRIVATE_DIR's permissions.
+	 */
+	if (tree && cover(site, site->private, PINS_DIR) < 0)
+		return fail_errno(err, "cannot cover the pins");
+	return 0;
+}

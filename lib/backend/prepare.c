@@ -1,0 +1,63 @@
+/* The few things that a sandbox needs made on the host. */
+#include "backend/view.h"
+
+#include "backend/mounts.h"
+#include "sys/child.h"
+#include "sys/privileges.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+static int make(const char *path, mode_t mode, struct error *err)
+{
+	AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
+	int fd = root < 0 ? -1 : mount_point_open(root, path, mode, 0700);
+	return fd < 0 ? fail_errno(err, "cannot create %s", path) : fd;
+}
+
+static bool needs_placeholder(const struct plan_path *entry)
+{
+	return entry->create && !entry->implied &&
+	       (!entry->state || plan_shows_host(entry->parent));
+}
+
+/* With the account's own rights, so that nothing it has planted can lead root astray. */
+static int make_placeholders(void *arg, struct error *err)
+{
+	const struct plan *plan = arg;
+	if (privileges_become_account(&plan->policy.account, err) < 0)
+		return -1;
+	VEC_EACH (entry, &plan->paths) {
+		if (!needs_placeholder(entry))
+			continue;
+		AUTO_CLOSE int fd =
+			make(entry->state ? entry->path : entry->source, entry->mode, err);
+		if (fd < 0)
+			return fail_remedy(
+				err, "it must exist in order to be protected; create it as %s",
+				plan->policy.account.name);
+	}
+	return 0;
+}
+
+static int make_state(const struct plan *plan, const struct plan_path *entry, struct error *err)
+{
+	const struct account *account = &plan->policy.account;
+	AUTO_CLOSE int fd = make(entry->source, entry->mode, err);
+	if (fd < 0)
+		return -1;
+	if (!plan->one_shot && fchownat(fd, "", account->uid, account->gid, AT_EMPTY_PATH) < 0)
+		return fail_errno(err, "cannot give %s to %s", entry->source, account->name);
+	return 0;
+}
+
+int view_prepare_host(const struct plan *plan, struct error *err)
+{
+	bool placeholders = false;
+	VEC_EACH (entry, &plan->paths) {
+		placeholders |= needs_placeholder(entry);
+		if (entry->state && make_state(plan, entry, err) < 0)
+			return -1;
+	}
+	return placeholders ? child_run(make_placeholders, (void *)plan, err) : 0;
+}

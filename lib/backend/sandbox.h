@@ -1,0 +1,47 @@
+/* A plan to a running sandbox. The caller supervises it: it stays in the host's namespaces, has one
+ * thread, and runs BASE's loop. The sandbox ends if the caller dies. */
+#pragma once
+
+#include "backend/spaces.h"
+#include "plan/plan.h"
+#include "sys/audit.h"
+
+struct event_base;
+struct sandbox;
+
+struct supervisor {
+	struct event_base *base;
+	struct audit *audit;
+	/* Called from the loop when the sandbox cannot go on. It must call sandbox_free. */
+	void (*broken)(void *arg, const struct error *why);
+	void *arg;
+};
+
+/* Takes over PLAN in any case. Needs root unless the plan is one-shot. Returns a sandbox in which
+ * only init runs, or NULL with ERR filled. */
+MUST_CHECK struct sandbox *sandbox_new(struct plan *plan, const struct supervisor *supervisor,
+				       struct error *err);
+
+const struct plan *sandbox_plan(const struct sandbox *sandbox);
+const struct spaces *sandbox_spaces(const struct sandbox *sandbox);
+struct filter *sandbox_filter(const struct sandbox *sandbox);
+
+/* Whether any process but init is in it. A fault counts as yes. */
+bool sandbox_is_occupied(const struct sandbox *sandbox);
+
+enum reload_result {
+	RELOAD_DONE,
+	RELOAD_PARTLY,  /* some of the plan needs a new sandbox */
+	RELOAD_REFUSED, /* the old plan is in force */
+	RELOAD_BROKEN,  /* neither is: the caller must free the sandbox */
+};
+
+/* Takes over PLAN in any case. ERR gets the reason for a failure, or else what the administrator
+ * should know, which may be nothing. */
+enum reload_result sandbox_reload(struct sandbox *sandbox, struct plan *plan, struct error *err);
+
+/* Asks every process to end, and waits a moment for them to. */
+void sandbox_hang_up(struct sandbox *sandbox);
+
+/* Kills all that is in SANDBOX, which may be NULL, and frees it. */
+void sandbox_free(struct sandbox *sandbox);
