@@ -23,19 +23,24 @@ lib_libwarden_la_SOURCES = \
 	lib/backend/attach.c lib/backend/attach.h \
 	lib/backend/bwrap.c lib/backend/bwrap.h \
 	lib/backend/init.h \
+	lib/backend/job.c lib/backend/job.h \
 	lib/backend/mounts.c lib/backend/mounts.h \
 	lib/backend/pins.c \
 	lib/backend/prepare.c \
 	lib/backend/reader.c lib/backend/reader.h \
+	lib/backend/runner.c lib/backend/runner.h \
 	lib/backend/sandbox.c lib/backend/sandbox.h \
+	lib/backend/saved.c lib/backend/saved.h \
 	lib/backend/spaces.c lib/backend/spaces.h \
 	lib/backend/syslog_relay.c lib/backend/syslog_relay.h \
+	lib/backend/terminal.c lib/backend/terminal.h \
 	lib/backend/userns.c lib/backend/userns.h \
 	lib/backend/view.c lib/backend/view.h \
 	lib/backend/watch.c lib/backend/watch.h \
 	lib/plan/aliases.c \
 	lib/plan/builtin.c \
 	lib/plan/describe.c \
+	lib/plan/explain.c lib/plan/explain.h \
 	lib/plan/glob.c lib/plan/glob.h \
 	lib/plan/plan.c lib/plan/plan.h \
 	lib/plan/resolve.c lib/plan/resolve.h \

@@ -3,6 +3,7 @@
 
 #include "backend/mounts.h"
 #include "sys/child.h"
+#include "sys/file.h"
 #include "sys/privileges.h"
 
 #include <fcntl.h>
@@ -13,6 +14,20 @@ static int make(const char *path, mode_t mode, struct error *err)
 	AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
 	int fd = root < 0 ? -1 : mount_point_open(root, path, mode, 0700);
 	return fd < 0 ? fail_errno(err, "cannot create %s", path) : fd;
+}
+
+/* FD may be anything that the account has put there since the plan, but the rights are its own. */
+static int fill(int fd, const struct plan_path *entry, struct error *err)
+{
+	struct stat st;
+	if (fstat(fd, &st) < 0)
+		return fail_errno(err, "cannot inspect %s", entry->source);
+	if (!S_ISREG(st.st_mode) || st.st_size > 0)
+		return 0;
+	AUTO_CLOSE int out = file_open_direct(AT_FDCWD, entry->source, O_WRONLY);
+	if (out < 0 || file_write_all(out, entry->content, entry->size) < 0)
+		return fail_errno(err, "cannot write %s", entry->source);
+	return 0;
 }
 
 static bool needs_placeholder(const struct plan_path *entry)
@@ -32,7 +47,7 @@ static int make_placeholders(void *arg, struct error *err)
 			continue;
 		AUTO_CLOSE int fd =
 			make(entry->state ? entry->path : entry->source, entry->mode, err);
-		if (fd < 0)
+		if (fd < 0 || (entry->content && fill(fd, entry, err) < 0))
 			return fail_remedy(
 				err, "it must exist in order to be protected; create it as %s",
 				plan->policy.account.name);

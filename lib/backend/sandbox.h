@@ -12,7 +12,7 @@ struct sandbox;
 struct supervisor {
 	struct event_base *base;
 	struct audit *audit;
-	/* Called from the loop when the sandbox cannot go on. It must call sandbox_free. */
+	/* Called from the loop when the sandbox cannot go on. The sandbox must then be freed. */
 	void (*broken)(void *arg, const struct error *why);
 	void *arg;
 };

@@ -43,11 +43,11 @@ struct plan_path {
 	enum access access;
 	enum rank rank;
 	bool only_restricts; /* it applies only where it lessens access to the host's files */
-	bool create;         /* SOURCE is missing: make it, empty, with the account's rights */
-	bool state;          /* SOURCE is Warden's own, so mount points may be made in it */
-	bool optional;       /* SOURCE may have gone by the time that it is attached */
-	bool implied;        /* PARENT already gives exactly this, so it needs no mount */
-	const char *rule;    /* as written, or why Warden adds it */
+	bool create;   /* SOURCE is missing: make it, holding CONTENT, with the account's rights */
+	bool state;    /* SOURCE is Warden's own, so mount points may be made in it */
+	bool optional; /* SOURCE may have gone by the time that it is attached */
+	bool implied;  /* PARENT already gives exactly this, so it needs no mount */
+	const char *rule; /* as written, or why Warden adds it */
 	struct origin origin;
 	const struct plan_path *parent; /* the nearest mount above; NULL for the root */
 };

@@ -3,6 +3,8 @@
 
 #include "sys/error.h"
 
+#include <stdbool.h>
+
 #define EXIT_USAGE 2
 
 /* ARGV[0] is the command's name. Returns the exit code. main has already answered --help, and
@@ -18,3 +20,7 @@ int command_fail(const struct error *err);
 
 /* Prints the usage of the command NAME, and is EXIT_USAGE. */
 int command_usage(const char *name);
+
+/* Prints the faults and warnings of FILE, or if that is NULL of the system's policy, for every
+ * confined account. Returns whether there were no faults. */
+bool check_policy(const char *file);

@@ -1,0 +1,161 @@
+#include "backend/runner.h"
+
+#include "backend/filter.h"
+#include "sys/filter_load.h"
+#include "sys/lent.h"
+#include "sys/privileges.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+
+static _Noreturn void give_up(const struct runner *runner, const struct error *err)
+{
+	struct runner_report report = { .kind = REPORT_FAILURE, .error = *err };
+	(void)!message_send(runner->reports, &report, sizeof(report), NULL, 0);
+	_exit(EXIT_REFUSED);
+}
+
+/* Past the standard three, only pipes get in, as for <(command) and make's job server. */
+static int withhold_descriptors(struct error *err)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (lent_check(fd, err) < 0)
+			return -1;
+	DIR *dir = opendir("/proc/self/fd");
+	if (!dir)
+		return fail_errno(err, "cannot list the open descriptors");
+	errno = 0;
+	for (const struct dirent *entry = NULL; errno == 0 && (entry = readdir(dir));) {
+		int fd = (int)strtol(entry->d_name, NULL, 10);
+		struct stat st;
+		if (fd > STDERR_FILENO && fstat(fd, &st) == 0 && !S_ISFIFO(st.st_mode))
+			fcntl(fd, F_SETFD, FD_CLOEXEC);
+	}
+	int result = errno == 0 ? 0 : fail_errno(err, "cannot withhold a descriptor");
+	closedir(dir);
+	return result;
+}
+
+static int become_account(const struct plan *plan, struct error *err)
+{
+	const struct account *account = &plan->policy.account;
+	/* The namespace that owns the mounts knows the caller as root. One within it gives the real
+	 * ids back, and no right over those mounts. */
+	if (account->uid != 0 && privileges_new_namespace(account->uid, account->gid, 0, err) < 0)
+		return -1;
+	return privileges_drop_capabilities(err);
+}
+
+static int set_environment(const struct command *command, struct error *err)
+{
+	AUTO_SESSION struct session session = { 0 };
+	int inside = session_load(&session, err);
+	if (inside <= 0)
+		return inside < 0 ? -1 : fail(err, NO_REMEDY, "the sandbox has no session file");
+	const char *temporary = getenv("TMPDIR");
+	if ((temporary && access(temporary, W_OK) < 0 && unsetenv("TMPDIR") < 0) ||
+	    setenv("PWD", command->working_dir, 1) < 0)
+		return fail_errno(err, "cannot set the environment");
+	return session_apply_environment(&session, command->environment, err);
+}
+
+static int prepare_command(const struct runner *runner, int tty, struct error *err)
+{
+	const struct command *command = runner->command;
+	/* A group of its own under the runner's session, or the kernel would not let it stop. */
+	if (setpgid(0, 0) < 0 || (tty >= 0 && tcsetpgrp(tty, getpid()) < 0))
+		return fail_errno(err, "cannot start a process group");
+	if (become_account(sandbox_plan(runner->sandbox), err) < 0 ||
+	    set_environment(command, err) < 0)
+		return -1;
+	if (chdir(command->working_dir) < 0) {
+		(void)fail_errno(err, "the sandbox has no working directory %s",
+				 command->working_dir);
+		return fail_remedy(err, "grant it, or start from another directory");
+	}
+	AUTO_CLOSE int listener = -1;
+	struct runner_report report = { .kind = REPORT_LISTENER };
+	if (sigprocmask(SIG_SETMASK, &runner->mask, NULL) < 0 ||
+	    filter_load(filter_program(sandbox_filter(runner->sandbox)), &listener, err) < 0)
+		return -1;
+	if (listener >= 0 &&
+	    message_send(runner->reports, &report, sizeof(report), &listener, 1) < 0)
+		return fail_errno(err, "cannot hand over the syscall filter");
+	return 0;
+}
+
+static _Noreturn void exec_command(const struct runner *runner, int tty)
+{
+	struct error err;
+	if (prepare_command(runner, tty, &err) < 0)
+		give_up(runner, &err);
+	const char *program = runner->command->program;
+	execvp(program, runner->command->argv);
+	bool missing = errno == ENOENT || errno == ENOTDIR;
+	if (missing)
+		(void)fail(&err, NO_REMEDY, "%s: there is no such command in the sandbox", program);
+	else
+		(void)fail_errno(&err, "%s", program);
+	dprintf(STDERR_FILENO, "warden: %s\n", err.cause);
+	_exit(missing ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+/* Returns the command's pid. */
+static pid_t start_command(const struct runner *runner, struct error *err)
+{
+	if (setsid() < 0)
+		return fail_errno(err, "cannot start a session");
+	int tty = runner->terminal ? terminal_adopt(runner->terminal, err) : -1;
+	const struct spaces *spaces = sandbox_spaces(runner->sandbox);
+	if ((runner->terminal && tty < 0) || withhold_descriptors(err) < 0 ||
+	    spaces_gain_rights(spaces, err) < 0)
+		return -1;
+	for (enum join_fd which = 0; which < JOIN_FILTER; which++)
+		if (spaces_enter(spaces, which, err) < 0)
+			return -1;
+	pid_t pid = fork();
+	if (pid == 0)
+		exec_command(runner, tty);
+	return pid < 0 ? fail_errno(err, "cannot start the command") : pid;
+}
+
+/* A terminal and a shell's job control signal a whole group. */
+static void pass_on(pid_t pid, int number)
+{
+	bool to_group = number == SIGINT || number == SIGQUIT || number == SIGHUP ||
+			number == SIGTSTP || number == SIGCONT || number == SIGWINCH;
+	if (!to_group || kill(-pid, number) < 0)
+		kill(pid, number);
+}
+
+void runner_main(const struct runner *runner)
+{
+	struct error err;
+	pid_t pid = start_command(runner, &err);
+	if (pid < 0)
+		give_up(runner, &err);
+	/* Among them is init's socket, which must close when the supervisor dies. */
+	if (dup2(runner->reports, STDIN_FILENO) < 0 || close_range(STDOUT_FILENO, ~0U, 0) < 0)
+		_exit(EXIT_REFUSED);
+
+	sigset_t all;
+	sigfillset(&all);
+	for (;;) {
+		int number = sigwaitinfo(&all, NULL);
+		if (number > 0 && number != SIGCHLD)
+			pass_on(pid, number);
+		struct runner_report report = { .kind = REPORT_STATUS };
+		if (waitpid(pid, &report.status, WNOHANG | WUNTRACED) != pid)
+			continue;
+		(void)!message_send(STDIN_FILENO, &report, sizeof(report), NULL, 0);
+		if (!WIFSTOPPED(report.status))
+			_exit(EXIT_SUCCESS);
+	}
+}

@@ -1,0 +1,109 @@
+#include "shell/warden/commands.h"
+
+#include "plan/plan.h"
+#include "sys/places.h"
+
+#include <pwd.h>
+#include <stdio.h>
+#include <string.h>
+
+#define NO_HOME "/nonexistent"
+
+/* Accounts share most of the policy, and so most of its faults. */
+struct findings {
+	struct arena arena;
+	string_vec lines;
+	bool faulty;
+};
+
+static void report(struct findings *findings, const char *line)
+{
+	VEC_EACH (earlier, &findings->lines)
+		if (strcmp(*earlier, line) == 0)
+			return;
+	fprintf(stderr, "%s\n", line);
+	struct error err;
+	const char *copy = arena_copy(&findings->arena, line, &err);
+	if (!copy || vec_add(&findings->arena, &findings->lines, &err, copy) < 0)
+		findings->faulty = true;
+}
+
+static void report_fault(struct findings *findings, const struct error *err)
+{
+	findings->faulty = true;
+	report(findings, error_line(err).text);
+}
+
+/* Checks FILE, or else the system's policy, as it would apply to ACCOUNT. */
+static void check_for(struct findings *findings, const struct account *account, const char *file)
+{
+	struct error err;
+	struct policy_request request = { .account = account, .use = POLICY_ACCOUNT };
+	AUTO_POLICY struct policy policy = { 0 };
+	if ((file ? policy_load_file(&policy, account, file, &err)
+		  : policy_load(&policy, &request, &err)) < 0) {
+		report_fault(findings, &err);
+		VEC_EACH (fault, &policy.faults)
+			report(findings, *fault);
+		return;
+	}
+	AUTO_PLAN struct plan *plan = plan_from_policy(&policy, false, &err);
+	if (!plan) {
+		report_fault(findings, &err);
+		return;
+	}
+	VEC_EACH (warning, &plan->warnings)
+		if (!strstr(*warning, NO_HOME))
+			report(findings, *warning);
+}
+
+/* Returns how many there are. */
+static int check_confined_accounts(struct findings *findings, const char *file, struct error *err)
+{
+	/* The names first: other look-ups may disturb the listing. */
+	string_vec names = { 0 };
+	for (const struct passwd *entry = NULL; (entry = getpwent());) {
+		const char *name = arena_copy(&findings->arena, entry->pw_name, err);
+		if (!name || vec_add(&findings->arena, &names, err, name) < 0)
+			return -1;
+	}
+	endpwent();
+	int count = 0;
+	VEC_EACH (name, &names) {
+		struct account account;
+		int confined = account_by_name(*name, &account, err) < 0
+				       ? -1
+				       : account_is_confined(&account, err);
+		if (confined < 0)
+			return -1;
+		if (confined)
+			check_for(findings, &account, file);
+		count += confined;
+	}
+	return count;
+}
+
+bool check_policy(const char *file)
+{
+	struct findings findings = { 0 };
+	struct error err;
+	int accounts = check_confined_accounts(&findings, file, &err);
+	if (accounts < 0)
+		report_fault(&findings, &err);
+	/* Before the first account, one with no home stands in. */
+	const struct account nobody = { "nobody", NO_HOME, WSH_PROGRAM, 65534, 65534 };
+	if (accounts == 0)
+		check_for(&findings, &nobody, file);
+	arena_free(&findings.arena);
+	return !findings.faulty;
+}
+
+int command_check(int argc, char **argv)
+{
+	if (argc > 2 || (argc == 2 && argv[1][0] == '-'))
+		return command_usage(argv[0]);
+	if (!check_policy(argv[1]))
+		return EXIT_FAILURE;
+	printf("%s is valid\n", argv[1] ? argv[1] : "The policy");
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,125 @@
+#include "shell/warden/commands.h"
+
+#include "plan/explain.h"
+#include "plan/network.h"
+#include "shell/warden/subject.h"
+#include "sys/text.h"
+
+#include <getopt.h>
+#include <grp.h>
+#include <pwd.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* The names in a line may be the agent's. */
+PRINTF_LIKE(1) static void say(const char *format, ...)
+{
+	char line[PATH_MAX * 3] = "";
+	va_list args;
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	text_make_printable(line);
+	puts(line);
+}
+
+static const char *verdict(const struct explanation *found)
+{
+	const struct plan_path *entry = found->entry;
+	if (!entry || entry->kind == PATH_HIDDEN)
+		return found->passage ? "hidden, but for the paths granted in it" : "hidden";
+	if (found->access == ACCESS_NONE)
+		return "no access";
+	if (entry->kind == PATH_PRIVATE || entry->kind == PATH_KERNEL)
+		return "private";
+	return found->access == ACCESS_WRITE ? "writable" : "read-only";
+}
+
+static void say_obstacle(const struct plan *plan, const char *path)
+{
+	struct stat st;
+	if (stat(path, &st) < 0)
+		return;
+	const struct passwd *owner = getpwuid(st.st_uid);
+	const struct group *group = getgrgid(st.st_gid);
+	say("  Unix permissions allow %s less: %s is %s:%s, mode %04o", plan->policy.account.name,
+	    path, owner ? owner->pw_name : "?", group ? group->gr_name : "?",
+	    st.st_mode & ALLPERMS);
+}
+
+static void say_rule(const struct plan *plan, const struct explanation *found)
+{
+	const struct plan_path *entry = found->entry;
+	if (!entry) {
+		say("  no rule grants it; filesystem.read or filesystem.write would");
+		return;
+	}
+	say("  decided by %s (%s)", entry->rule, origin_text(&entry->origin).text);
+	if (entry->kind == PATH_PRIVATE || entry->kind == PATH_KERNEL)
+		say("  the sandbox has a %s of its own, which ends with it", entry->path);
+	if (found->source[0] && strcmp(found->source, found->path) != 0)
+		say("  on the host it is %s", found->source);
+	if (found->obstacle[0])
+		say_obstacle(plan, found->obstacle);
+	const char *until = plan->one_shot ? "the next run" : "a reload";
+	if (found->pending)
+		say("  \"%s\" (%s) would match it, but it does not exist: a later match is bare "
+		    "until %s",
+		    found->pending->text, origin_text(&found->pending->origin).text, until);
+	else if (entry->rank == RANK_GLOB && entry->origin.line > 0 &&
+		 entry->access != ACCESS_WRITE)
+		say("  a glob is expanded when the sandbox starts: a later match is bare until %s",
+		    until);
+}
+
+static int explain_path(const struct plan *plan, const char *given, struct error *err)
+{
+	char path[PATH_MAX];
+	bool in_home = given[0] == '~' && (given[1] == '/' || given[1] == '\0');
+	AUTO_FREE char *here = getcwd(NULL, 0);
+	const char *base = in_home ? plan->policy.account.home : given[0] == '/' ? "" : here;
+	if (!base || text_format(path, sizeof(path), "%s/%s", base, given + in_home) < 0)
+		return fail_errno(err, "cannot resolve %s", given);
+	static struct explanation found;
+	if (plan_explain(plan, path, &found, err) < 0)
+		return -1;
+	say("%s: %s", given, verdict(&found));
+	if (strcmp(given, found.path) != 0)
+		say("  inside it is %s", found.path);
+	say_rule(plan, &found);
+	return 0;
+}
+
+/* A bare name is a host unless a file here has it. */
+static bool is_path(const char *target)
+{
+	struct stat st;
+	if (strstr(target, "://"))
+		return false;
+	return strchr(target, '/') || target[0] == '.' || target[0] == '~' ||
+	       lstat(target, &st) == 0;
+}
+
+int command_explain(int argc, char **argv)
+{
+	static const struct option options[] = { { "account", required_argument, NULL, 'a' },
+						 { 0 } };
+	const char *account = NULL;
+	for (int code = 0; (code = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+		if (code != 'a')
+			return command_usage("explain");
+		account = optarg;
+	}
+	if (optind != argc - 1)
+		return command_usage("explain");
+	const char *target = argv[optind];
+	struct error err;
+	AUTO_PLAN struct plan *plan = subject_plan(account, NULL, &err);
+	if (!plan || (is_path(target) ? explain_path(plan, target, &err)
+				      : network_explain(plan, target, stdout, &err)) < 0)
+		return command_fail(&err);
+	if (!account && plan->policy.use == POLICY_EXEC)
+		say("  this is for \"warden exec\" here; --account NAME asks about an account");
+	return EXIT_SUCCESS;
+}

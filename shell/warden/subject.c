@@ -1,0 +1,72 @@
+#include "shell/warden/subject.h"
+
+#include "sys/path.h"
+#include "sys/text.h"
+
+#include <err.h>
+#include <string.h>
+
+int subject_caller(struct account *account, struct error *err)
+{
+	if (account_by_uid(geteuid(), account, err) < 0) {
+		if (errno != ENOENT)
+			return -1;
+		/* Containers run programs under uids that have no entry. */
+		*account = (struct account){ .uid = geteuid(), .home = "/" };
+		text_cut(account->name, sizeof(account->name), "%u", account->uid);
+	}
+	account->gid = getegid();
+	const char *home = getenv("HOME");
+	if (home && home[0] == '/' &&
+	    text_format(account->home, sizeof(account->home), "%s", home) < 0)
+		return fail_errno(err, "cannot use $HOME");
+	if (!path_clean(account->home))
+		return fail(err, "spell $HOME without it", "the home has a .. component");
+	return 0;
+}
+
+struct plan *subject_exec_plan(const struct policy_request *extra, struct error *err)
+{
+	struct account account;
+	AUTO_FREE char *here = getcwd(NULL, 0);
+	if (!here)
+		(void)fail_errno(err, "cannot find the working directory");
+	if (!here || subject_caller(&account, err) < 0)
+		return NULL;
+	struct policy_request request = *extra;
+	request.account = &account;
+	request.use = POLICY_EXEC;
+	request.working_dir = here;
+	return plan_new(&request, true, err);
+}
+
+static int check_backend(const char *backend, struct error *err)
+{
+	if (!backend || strcasecmp(backend, "auto") == 0 || strcasecmp(backend, "bubblewrap") == 0)
+		return 0;
+	return fail(err, "use \"auto\" or \"bubblewrap\"",
+		    "the backend %s is not supported by this version of Warden", backend);
+}
+
+struct plan *subject_plan(const char *name, const char *backend, struct error *err)
+{
+	struct account account;
+	struct policy_request request = { .account = &account, .use = POLICY_ACCOUNT };
+	if (check_backend(backend, err) < 0)
+		return NULL;
+	if (name)
+		return account_by_name(name, &account, err) < 0 ? NULL
+								: plan_new(&request, false, err);
+	int confined = account_by_uid(geteuid(), &account, err) < 0
+			       ? 0
+			       : account_is_confined(&account, err);
+	if (confined < 0)
+		return NULL;
+	return confined ? plan_new(&request, false, err) : subject_exec_plan(&request, err);
+}
+
+void subject_warn(const struct plan *plan)
+{
+	VEC_EACH (warning, &plan->warnings)
+		warnx("%s", *warning);
+}

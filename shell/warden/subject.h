@@ -1,0 +1,20 @@
+/* Whose plan a command is about. */
+#pragma once
+
+#include "plan/plan.h"
+
+/* The caller, with $HOME as the home if that is set, as every other program would have it. */
+MUST_CHECK int subject_caller(struct account *account, struct error *err);
+
+/* The plan of `warden exec` in the current directory, with EXTRA's config and flags. */
+MUST_CHECK struct plan *subject_exec_plan(const struct policy_request *extra, struct error *err);
+
+/* The plan of the account NAME. Without one: the caller's if that is confined, and otherwise that
+ * of `warden exec` here. BACKEND may be NULL. */
+MUST_CHECK struct plan *subject_plan(const char *name, const char *backend, struct error *err);
+
+/* Prints PLAN's warnings on standard error. */
+void subject_warn(const struct plan *plan);
+
+/* Prints PLAN, and the command that would build it. */
+MUST_CHECK int plan_print(FILE *out, const struct plan *plan, bool json, struct error *err);
