@@ -135,18 +135,18 @@ int attach_prepare(struct site *site, const struct plan_path *entry, int *tree, 
 	if (entry->kind == PATH_LINK)
 		return make_link(site, entry, err);
 
-	mode_t makes = 0;
+	struct stat st = { .st_mode = entry->mode };
 	if (entry->kind != PATH_HIDDEN) {
-		struct stat st;
 		*tree = make_tree(site, entry, -1, err);
 		if (*tree < 0)
 			return tolerate(site, entry);
 		if (fstat(*tree, &st) < 0)
 			return fail_errno(err, "cannot inspect it");
-		/* Never in the host's own trees. */
-		if (!plan_shows_host(entry->parent) || entry->parent->state)
-			makes = S_ISDIR(st.st_mode) ? S_IFDIR | 0755 : S_IFREG | 0444;
 	}
+	/* No mount point is ever made in the host's own trees. */
+	mode_t makes = 0;
+	if (!plan_shows_host(entry->parent) || entry->parent->state)
+		makes = S_ISDIR(st.st_mode) ? S_IFDIR | 0755 : S_IFREG | 0444;
 	*target = site_open(site, entry->path, makes);
 	if (*target < 0) {
 		(void)fail_errno(err, "cannot open its place in the sandbox");

@@ -110,8 +110,10 @@ static int make_entry(struct plan *plan, const struct outcome *outcome,
 			entry->optional = true;
 		entry->source = source;
 	}
-	entry->implied = !covers && is_implied(entry, inherited);
-	return !(entry->implied && inherited && inherited->kind == PATH_PRIVATE);
+	/* In a directory that the account can write, leaving a path out would not keep it empty. */
+	bool exposed = inherited && inherited->kind == PATH_PRIVATE;
+	entry->implied = !covers && !exposed && is_implied(entry, inherited);
+	return 1;
 }
 
 /* Pins the directories between TREE and PATH, and with WHOLE also PATH itself. */
