@@ -27,6 +27,7 @@ struct watch {
 
 struct filter {
 	struct syscall_plan calls;
+	struct account account;
 	struct event_base *base;
 	struct audit *audit;
 	int program;
@@ -61,6 +62,7 @@ struct filter *filter_new(const struct plan *plan, struct event_base *base, stru
 		return NULL;
 	}
 	filter->calls = *plan->syscalls;
+	filter->account = plan->policy.account;
 	filter->base = base;
 	filter->audit = audit;
 	filter->program = seal_program(&filter->calls, err);
@@ -118,7 +120,7 @@ static void answer(struct filter *filter, int listener, const struct seccomp_not
 		.flags = error ? 0 : (uint32_t)SECCOMP_USER_NOTIF_FLAG_CONTINUE,
 	};
 	if (ruling == RULING_NESTING && deserves_hint(filter, call->pid) &&
-	    filter_hint(listener, call, &reply))
+	    filter_hint(&filter->account, listener, call, &reply))
 		return;
 	/* Fails only if the caller has stopped waiting. */
 	(void)ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &reply);

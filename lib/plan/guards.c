@@ -2,6 +2,7 @@
 
 #include "plan/guards_find.h"
 #include "sys/guard_table.h"
+#include "sys/json_text.h"
 #include "sys/path.h"
 
 #include <string.h>
@@ -206,11 +207,11 @@ json_t *guard_describe(const struct plan *plan)
 {
 	json_t *list = json_array();
 	VEC_EACH (guard, &plan->guards->guards) {
-		json_t *entry = json_pack(
-			"{so so sb so so}", "name", plan_json_text(guard->name), "path",
-			plan_json_text(guard->path), "deny", !guard->wrapper[0], "wrapper",
-			guard->wrapper[0] ? plan_json_text(guard->wrapper) : json_null(), "origin",
-			plan_json_text(guard->rule));
+		json_t *entry =
+			json_pack("{so so sb so so}", "name", json_text(guard->name), "path",
+				  json_text(guard->path), "deny", !guard->wrapper[0], "wrapper",
+				  guard->wrapper[0] ? json_text(guard->wrapper) : json_null(),
+				  "origin", json_text(guard->rule));
 		if (json_array_append_new(list, entry) < 0) {
 			json_decref(list);
 			return NULL;
