@@ -66,3 +66,26 @@ CLEANFILES += $(llhttp_copies)
 $(llhttp_copies):
 	$(AM_V_GEN)name=$@; echo "#include \"$(LLHTTP_SOURCE)/$${name#llhttp-}\"" >$@
 endif
+
+shell_warden_warden_SOURCES += \
+	shell/warden/log.c \
+	shell/warden/log_reader.c shell/warden/log_reader.h \
+	shell/warden/suggest.c
+
+logrotatedir = $(sysconfdir)/logrotate.d
+logrotate_DATA = etc/logrotate/warden
+EXTRA_DIST += etc/logrotate/warden.in tests/bench/network
+CLEANFILES += etc/logrotate/warden
+
+etc/logrotate/warden: etc/logrotate/warden.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) etc/logrotate && \
+		sed 's|[@]localstatedir@|$(localstatedir)|' $(srcdir)/etc/logrotate/warden.in >$@
+
+unit_tests += tests/unit/hosts tests/unit/network
+tests_unit_hosts_SOURCES = tests/unit/hosts.c helper/proxy/hello.c
+tests_unit_hosts_LDADD = $(UNIT_LIBS) $(PROXY_LIBS)
+tests_unit_network_SOURCES = tests/unit/network.c
+tests_unit_network_LDADD = $(UNIT_LIBS)
+
+check_PROGRAMS += tests/bench/traffic
+tests_bench_traffic_SOURCES = tests/bench/traffic.c

@@ -8,12 +8,6 @@
 
 #include <jansson.h>
 
-/* As in arena.h, but it also walks a const VEC. */
-#undef VEC_EACH
-#define VEC_EACH(item, vec) \
-	for (__typeof__(*(vec)->items) *item = (vec)->items; \
-	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
-
 #define HOST_GROUP_FILE WARDEN_DATADIR "/hosts/%s.conf"
 #define PROXY_PORT 3128
 #define PROXY_DNS_PORT 53

@@ -1,0 +1,162 @@
+/* warden log [NAME] [--denied] [--since TIME] [--follow] [--json] */
+#include "shell/warden/commands.h"
+#include "shell/warden/log_reader.h"
+
+#include <err.h>
+#include <getopt.h>
+#include <string.h>
+#include <time.h>
+
+#define RECORD_TIME "%Y-%m-%dT%H:%M:%S"
+#define FOLLOW_PAUSE_US 500000
+
+struct log_options {
+	const char *name;
+	char since[32]; /* as in a record, so that it compares as text */
+	bool denied;
+	bool follow;
+	bool json;
+};
+
+static bool parse_age(const char *text, time_t *when)
+{
+	static const char units[] = "smhd";
+	static const time_t seconds[] = { 1, 60, 3600, 86400 };
+	size_t digits = strspn(text, "0123456789");
+	const char *unit = text[digits] ? strchr(units, text[digits]) : NULL;
+	if (digits == 0 || digits > 6 || !unit || text[digits + 1])
+		return false;
+	*when = time(NULL) - strtol(text, NULL, 10) * seconds[unit - units];
+	return true;
+}
+
+static bool parse_date(const char *text, time_t *when)
+{
+	static const char *const formats[] = { RECORD_TIME, "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M",
+					       "%Y-%m-%d %H:%M", "%Y-%m-%d" };
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		struct tm parts = { .tm_isdst = -1 };
+		const char *rest = strptime(text, formats[i], &parts);
+		if (rest && *rest == '.')
+			rest += 1 + strspn(rest + 1, "0123456789");
+		if (!rest || (*rest && strcmp(rest, "Z") != 0))
+			continue;
+		*when = *rest ? timegm(&parts) : mktime(&parts);
+		return true;
+	}
+	return false;
+}
+
+static bool parse_since(const char *text, struct log_options *options)
+{
+	time_t when = 0;
+	struct tm utc;
+	if ((parse_age(text, &when) || parse_date(text, &when)) && gmtime_r(&when, &utc))
+		return strftime(options->since, sizeof(options->since), RECORD_TIME, &utc) > 0;
+	warnx("--since takes an age such as 10m, 2h or 3d, or a time such as \"2025-01-31 14:00\"");
+	return false;
+}
+
+static bool parse_options(int argc, char **argv, struct log_options *options)
+{
+	static const struct option known[] = { { "denied", no_argument, NULL, 'd' },
+					       { "since", required_argument, NULL, 's' },
+					       { "follow", no_argument, NULL, 'f' },
+					       { "json", no_argument, NULL, 'j' },
+					       { 0 } };
+	for (int option; (option = getopt_long(argc, argv, "f", known, NULL)) != -1;) {
+		if (option == '?' || (option == 's' && !parse_since(optarg, options)))
+			return false;
+		options->denied |= option == 'd';
+		options->follow |= option == 'f';
+		options->json |= option == 'j';
+	}
+	options->name = argv[optind];
+	return argc - optind <= 1;
+}
+
+/* Anything but a plain word is quoted and escaped, so it passes for no other field or line. */
+static void print_value(const json_t *value)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				    "0123456789_-.:/@*[]%+~$";
+	const char *text = json_string_value(value);
+	if (text && text[0] && !text[strspn(text, plain)])
+		fputs(text, stdout);
+	else if (!value || json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_ENSURE_ASCII) < 0)
+		putchar('-');
+}
+
+static void print_time(const char *text)
+{
+	time_t when = 0;
+	struct tm local;
+	char shown[32] = "-";
+	if (parse_date(text, &when) && localtime_r(&when, &local))
+		strftime(shown, sizeof(shown), "%Y-%m-%d %H:%M:%S", &local);
+	fputs(shown, stdout);
+}
+
+static void take_and_print(json_t *record, const char *before, const char *name, const char *after)
+{
+	if (!json_object_get(record, name))
+		return;
+	fputs(before, stdout);
+	print_value(json_object_get(record, name));
+	fputs(after, stdout);
+	json_object_del(record, name);
+}
+
+static void print_text(json_t *record)
+{
+	print_time(log_text(record, "time"));
+	json_object_del(record, "time");
+	take_and_print(record, " ", "account", "");
+	take_and_print(record, " ", "verdict", "");
+	take_and_print(record, " ", "event", "");
+	if (json_object_get(record, "host")) {
+		bool v6 = strchr(log_text(record, "host"), ':');
+		take_and_print(record, v6 ? " [" : " ", "host", v6 ? "]" : "");
+		take_and_print(record, ":", "port", "");
+	}
+	const char *name = NULL;
+	json_t *value = NULL;
+	json_object_foreach (record, name, value) {
+		printf(" %.*s=", (int)strspn(name, "abcdefghijklmnopqrstuvwxyz_"), name);
+		print_value(value);
+	}
+}
+
+static void print_record(json_t *record, const struct log_options *options)
+{
+	if (strcmp(log_text(record, "time"), options->since) < 0 ||
+	    (options->denied && strcmp(log_text(record, "verdict"), "deny") != 0))
+		return;
+	if (options->json)
+		json_dumpf(record, stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
+	else
+		print_text(record);
+	putchar('\n');
+}
+
+int command_log(int argc, char **argv)
+{
+	struct log_options options = { 0 };
+	struct error err;
+	if (!parse_options(argc, argv, &options))
+		return command_usage("log");
+	AUTO_LOG_READER struct log_reader reader = { 0 };
+	if (log_open(&reader, options.name, true, &err) < 0)
+		return command_fail(&err);
+	for (;;) {
+		json_auto_t *record = NULL;
+		if (log_next(&reader, &record, &err) < 0)
+			return command_fail(&err);
+		if (record)
+			print_record(record, &options);
+		else if (options.follow && fflush(stdout) == 0)
+			usleep(FOLLOW_PAUSE_US);
+		else
+			return EXIT_SUCCESS;
+	}
+}

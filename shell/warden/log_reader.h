@@ -1,0 +1,37 @@
+/* Reads audit logs, for `warden log` and `warden suggest`. */
+#pragma once
+
+#include "sys/arena.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+struct log_file {
+	const char *path; /* NULL inside a sandbox */
+	FILE *stream;     /* perhaps of the file that PATH used to name; or NULL */
+	json_t *next;
+};
+
+/* Starts zeroed. */
+struct log_reader {
+	struct arena arena;
+	VEC(struct log_file) files;
+	bool one_shot; /* it reads only the log of the caller's `warden exec` */
+	char *denials; /* inside a sandbox: the last answer */
+};
+
+#define AUTO_LOG_READER __attribute__((cleanup(log_close)))
+
+/* Opens the log of the account NAME. With NULL: inside a sandbox its denials, for root every
+ * account's log, and for anyone else their own. WITH_OWN gives root its own in any case. */
+MUST_CHECK int log_open(struct log_reader *reader, const char *name, bool with_own,
+			struct error *err);
+void log_close(struct log_reader *reader);
+
+/* Returns 1 and the oldest record not yet read, which the caller owns; 0 if there is none now,
+ * after which another call finds those added since; or -1. Passes over what is not a record. */
+MUST_CHECK int log_next(struct log_reader *reader, json_t **record, struct error *err);
+
+/* RECORD's field NAME if it is text, or "". */
+const char *log_text(const json_t *record, const char *name);
