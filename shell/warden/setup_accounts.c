@@ -26,7 +26,7 @@ static int list_candidates(struct arena *arena, string_vec *names, struct error 
 	return result;
 }
 
-static bool has_name(string_vec *names, const char *wanted)
+static bool has_name(const string_vec *names, const char *wanted)
 {
 	VEC_EACH (name, names)
 		if (strcmp(*name, wanted) == 0)
