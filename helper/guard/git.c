@@ -65,21 +65,17 @@ int git_guard(const struct guard *guard, char **argv)
 	if (!line.command || called_by_git(guard))
 		return launch_exec(guard->real, argv);
 
-	/* An inherited SIG_IGN would throw away the status of each question. */
-	sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
-	AUTO_ARENA struct arena arena = { 0 };
-	struct git_judge judge = { &arena, ask_git, guard };
+	/* An inherited SIG_IGN would throw away the status of each child. */
+	(void)signal(SIGCHLD, SIG_DFL);
 	if (strcmp(guard->wrapper, WRAPPER_GIT) == 0) {
+		AUTO_ARENA struct arena arena = { 0 };
 		const struct git_refusal *refusal = judge_environment();
-		if (refusal || (refusal = git_judge_line(&judge, argv)))
+		if (!refusal)
+			refusal =
+				git_judge_line(&(struct git_judge){ &arena, ask_git, guard }, argv);
+		if (refusal)
 			return launch_refuse(guard, refusal->reason, refusal->remedy);
 	}
-
-	static const char *const where[] = { "rev-parse", "--path-format=absolute", "--git-path",
-					     "config", NULL };
-	const char *config = git_line_is_plain(&line) ? NULL : git_ask(&judge, &line, where, NULL);
-	if (config && access(config, W_OK) < 0 && errno == EROFS)
-		return git_run_explained(guard->real, argv, config);
-	(void)signal(SIGCHLD, inherited);
-	return launch_exec(guard->real, argv);
+	return git_line_is_plain(&line) ? launch_exec(guard->real, argv)
+					: git_run_explained(guard->real, argv);
 }

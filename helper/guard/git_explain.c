@@ -2,10 +2,9 @@
 
 #include "helper/guard/launch.h"
 #include "sys/path.h"
-#include "sys/text.h"
 
 #include <err.h>
-#include <limits.h>
+#include <mntent.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/inotify.h>
@@ -13,41 +12,73 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-/* Every change starts with a lock file beside the configuration. Watching for that is exact, where
- * the arguments would not tell: a plain `git checkout NAME` may record an upstream. */
-static int watch_for_locks(const char *config)
+struct watched {
+	int id;
+	const char *dir;
+};
+
+struct watcher {
+	struct arena *arena;
+	int fd;
+	VEC(struct watched) dirs;
+};
+
+static int watch_beside(struct watcher *watcher, const char *config, struct error *err)
 {
-	char dir[PATH_MAX];
-	AUTO_CLOSE int watch = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
-	if (watch < 0 || text_format(dir, sizeof(dir), "%s", config) < 0 || !path_cut_name(dir) ||
-	    inotify_add_watch(watch, dir, IN_CREATE) < 0)
+	if (watcher->fd < 0 && (watcher->fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) < 0)
+		return fail_errno(err, "cannot watch for changes to %s", config);
+	char *dir = arena_copy(watcher->arena, config, err);
+	if (!dir)
 		return -1;
-	return take_fd(&watch);
+	path_cut_name(dir);
+	/* One that cannot be watched, and so gets -1, is not a directory that git can use. */
+	struct watched entry = { inotify_add_watch(watcher->fd, dir, IN_CREATE), dir };
+	return vec_add(watcher->arena, &watcher->dirs, err, entry);
 }
 
-static bool saw_lock(int watch)
+/* Every change starts with a lock file beside the configuration. Watching for that is exact, where
+ * the arguments would not tell: a plain `git checkout NAME` may record an upstream, and
+ * `git submodule update` writes to other repositories. Each protected file is a mount. */
+static int watch_configs(struct watcher *watcher, struct error *err)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	if (!mounts)
+		return fail_errno(err, "cannot list the mounts");
+	int result = 0;
+	for (const struct mntent *mount; result == 0 && (mount = getmntent(mounts));)
+		if (strcmp(path_name(mount->mnt_dir), "config") == 0 && hasmntopt(mount, MNTOPT_RO))
+			result = watch_beside(watcher, mount->mnt_dir, err);
+	endmntent(mounts);
+	return result;
+}
+
+/* The directory in which a configuration was locked, or NULL. */
+static const char *find_lock(const struct watcher *watcher)
 {
 	_Alignas(struct inotify_event) char events[4096];
-	for (ssize_t size; (size = read(watch, events, sizeof(events))) > 0;) {
+	for (ssize_t size; (size = read(watcher->fd, events, sizeof(events))) > 0;) {
 		for (char *at = events; at < events + size;) {
 			const struct inotify_event *event = (const struct inotify_event *)at;
-			if (event->len > 0 && strcmp(event->name, "config.lock") == 0)
-				return true;
+			VEC_EACH (entry, &watcher->dirs)
+				if (entry->id == event->wd && event->len > 0 &&
+				    strcmp(event->name, "config.lock") == 0)
+					return entry->dir;
 			at += sizeof(*event) + event->len;
 		}
 	}
-	return false;
+	return NULL;
 }
 
-static void explain(const char *config)
+static void explain(const char *dir)
 {
 	struct error note;
-	error_set(&note, 0,
-		  "name the remote and the branch each time, as in `git push origin BRANCH`, or "
-		  "give a setting to one command with `git -c KEY=VALUE`",
-		  "git did not save the upstream, remote or setting: %s is read-only in this "
-		  "sandbox, because git obeys it outside too",
-		  config);
+	error_set(
+		&note, 0,
+		"name the remote and the branch each time, as in `git push origin BRANCH`, or "
+		"give a setting to one command with `git -c KEY=VALUE`",
+		"git did not save the upstream, remote or setting: %s/config is read-only in this "
+		"sandbox, because git obeys it outside too",
+		dir);
 	warnx("%s", error_line(&note).text);
 }
 
@@ -78,14 +109,9 @@ static int end_like(int status, const sigset_t *mask)
 	return 128 + WTERMSIG(status);
 }
 
-int git_run_explained(const char *program, char *const *argv, const char *config)
+static int run_watched(const char *program, char *const *argv, const struct watcher *watcher)
 {
 	static const int awaited[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM };
-	AUTO_CLOSE int watch = watch_for_locks(config);
-	if (watch < 0) {
-		warn("cannot watch %s, which is read-only here; git will save no setting", config);
-		return launch_exec(program, argv);
-	}
 	sigset_t signals;
 	sigset_t mask;
 	sigemptyset(&signals);
@@ -103,7 +129,19 @@ int git_run_explained(const char *program, char *const *argv, const char *config
 		_exit(tied ? launch_exec(program, argv) : EXIT_REFUSED);
 	}
 	int status = wait_for(child, &signals);
-	if (saw_lock(watch))
-		explain(config);
+	const char *dir = find_lock(watcher);
+	if (dir)
+		explain(dir);
 	return end_like(status, &mask);
+}
+
+int git_run_explained(const char *program, char *const *argv)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct watcher watcher = { .arena = &arena, .fd = -1 };
+	struct error fault;
+	if (watch_configs(&watcher, &fault) < 0)
+		warnx("git may fail to save a setting, and not say why: %s", fault.cause);
+	return watcher.dirs.count > 0 ? run_watched(program, argv, &watcher)
+				      : launch_exec(program, argv);
 }

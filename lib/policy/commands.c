@@ -30,6 +30,9 @@ static int check_deny(struct setting *value, const struct key_context *context, 
 static int check_wrapper(struct setting *value, const struct key_context *context,
 			 struct error *err)
 {
+	if (value->origin.source == SOURCE_PROJECT)
+		return fail(err, "move it to your own policy file",
+			    "a project's policy may deny a command, but not wrap one");
 	if (value->text[0] != '@')
 		return key_check_path(value, context, err);
 	if (strcmp(value->text, WRAPPER_GIT) == 0 || strcmp(value->text, WRAPPER_GIT_EXPLAIN) == 0)
@@ -53,8 +56,8 @@ static int check_command(struct setting *value, const struct key_context *contex
 }
 
 static const struct policy_key command_fields[] = {
-	{ "name", KEY_TEXT, .required = true, .tightens = true, .check = check_name },
-	{ "deny", KEY_FLAG, .tightens = true, .check = check_deny },
+	{ "name", KEY_TEXT, .required = true, .check = check_name },
+	{ "deny", KEY_FLAG, .check = check_deny },
 	{ "wrapper", KEY_TEXT, .check = check_wrapper },
 	{ 0 },
 };

@@ -1,0 +1,217 @@
+#!/usr/bin/env bats
+# @git and @git-strict, the file presets.
+# shellcheck disable=SC2016 # the scripts are for the sandbox's shell
+# shellcheck disable=SC2030,SC2031,SC2154 # a test may move PROJECT; bats sets stderr
+
+load helpers
+load guard
+
+setup_file() {
+	setup_host
+}
+
+setup() {
+	start_afresh
+	make_repository
+}
+
+teardown() {
+	put_back
+}
+
+# can_change PATH: prints whether the sandbox can write, replace or add to PATH.
+can_change() {
+	inside "if test -d $1; then touch $1/planted; else : >>$1; fi 2>&- || mv $1 $1.moved 2>&- &&
+		echo yes || echo no" 2>/dev/null
+}
+
+protected() {
+	for path; do
+		[[ $(can_change "$path") == no ]] || { echo "can change $path" && false; }
+	done
+}
+
+# Makes the linked worktree ~/project-linked the place where `inside` and `outside` run.
+enter_linked_worktree() {
+	outside 'git worktree add -q ../project-linked -b linked'
+	MAIN=$PROJECT
+	PROJECT=$PROJECT-linked
+}
+
+@test "hooks and config are read-only, and commits work" {
+	protected .git/hooks .git/config
+	run ! inside 'mv .git elsewhere'
+	run -0 inside 'echo two >file; git commit -qam second; git checkout -qb topic; git gc -q
+		git worktree add -q /tmp/tree main'
+	output_is ''
+	own_policy 'filesystem = { presets = [ "!@git" ]; };'
+	[[ $(can_change .git/hooks) == yes && $(can_change .git/config) == yes ]]
+}
+
+@test "the preset refuses no git command" {
+	inside 'echo two >file; git reset -q --hard; git commit -qn --allow-empty -m second'
+}
+
+@test "an account's granted repository is protected when it asks for @git" {
+	git clone -q -c safe.directory='*' "$(outside 'git bundle create -q b --all; echo $PWD/b')" /srv/repo
+	chown -R agent /srv/repo
+	policy 'filesystem = { presets = [ "@git" ]; write = [ "/srv/repo" ]; };'
+	run ! as_agent 'touch /srv/repo/.git/hooks/pre-commit'
+	as_agent 'git config --global user.name Agent && git -C /srv/repo commit -q --allow-empty -m x'
+}
+
+@test "missing hooks and a missing config.worktree cannot be planted" {
+	outside 'rm -r .git/hooks; git config extensions.worktreeConfig true'
+	run ! inside 'mkdir -p .git/hooks && touch .git/hooks/pre-commit'
+	protected .git/config.worktree
+}
+
+@test "a planted commondir is reported at the next start" {
+	run -0 inside true
+	output_is ''
+	inside 'echo . >.git/commondir'
+	run -0 inside true
+	output_has 'commondir makes git take its hooks'
+}
+
+@test "the hooks that git really runs are read-only" {
+	outside 'mkdir local global included unrelated; touch script; ln -s ../../script .git/hooks/pre-push
+		git config core.hooksPath local; git config --global core.hooksPath "~/project/global"
+		git config "includeIf.onbranch:other.path" ../shared.cfg
+		git config -f shared.cfg core.hooksPath included'
+	protected local global included shared.cfg script
+	[[ $(can_change unrelated) == yes ]]
+}
+
+@test "a missing hooks path is reported, not created" {
+	outside 'git config core.hooksPath .husky/_'
+	run -0 inside 'test ! -e .husky'
+	output_has 'core.hooksPath'
+	output_lacks husky
+}
+
+@test "submodules are protected, and commits work in them" {
+	outside 'git clone -q . ../project-lib
+		git -c protocol.file.allow=always submodule -q add "$PWD-lib" libs/lib'
+	protected .git/modules/libs/lib/{config,hooks} libs/lib/.git
+	outside 'mkdir hooks; git config core.hooksPath hooks'
+	run -0 inside 'git -C libs/lib commit -q --allow-empty -m from-above'
+	output_is ''
+	run ! inside 'git submodule update'
+	output_has '.git/modules/libs/lib/config is read-only'
+	PROJECT=$PROJECT/libs/lib
+	inside 'git commit -q --allow-empty -m from-within'
+	protected ../../.git/modules/libs/lib/hooks ../../.git/objects
+}
+
+@test "commits work in a linked worktree, whose hooks stay read-only" {
+	enter_linked_worktree
+	printf '#!/bin/sh\necho hook ran\n' | install -o plain /dev/stdin "$MAIN/.git/hooks/pre-commit"
+	run -0 inside 'echo two >file; git commit -qam second'
+	output_is 'hook ran'
+	[[ $(outside 'git log -1 --format=%s linked') == second ]]
+	protected .git "$MAIN"/{file,.git/{hooks,config,worktrees/project-linked/{commondir,gitdir}}}
+}
+
+@test "a planted .git file gains no other repository" {
+	enter_linked_worktree
+	PROJECT=$MAIN-other
+	as_plain "mkdir $PROJECT"
+	for target in "$MAIN/.git" "$MAIN/.git/worktrees/project-linked"; do
+		outside "echo gitdir: $target >.git"
+		run -0 inside true
+		output_has 'not made writable'
+		protected "$MAIN/.git/objects"
+	done
+	outside "mkdir -p worktrees/fake; echo gitdir: worktrees/fake >.git; cd worktrees/fake
+		echo $PROJECT/.git >gitdir; echo $MAIN/.git >commondir"
+	protected "$MAIN/.git/objects"
+}
+
+@test "FIFOs, link loops and closed directories neither hang nor unmask a start" {
+	outside 'mkfifo .gitmodules .git/config.worktree; mkdir -p .git/modules; ln -s loop .git/gitdir
+		ln -s gitdir .git/loop; git config include.path config'
+	protected .git/config
+	outside 'chmod 000 .git'
+	run ! inside 'chmod 700 .git && echo >>.git/config'
+}
+
+@test "a repository past the limits is refused, not left bare" {
+	outside 'seq -f "[submodule] path = %g" 30000 >.gitmodules'
+	run -125 inside true
+	output_has 'too many parts to protect'
+	outside 'truncate -s 2M .gitmodules'
+	run -125 inside true
+	output_has 'larger than the limit'
+}
+
+@test "git status is clean inside and outside: during a run, after it, and after SIGKILL" {
+	outside 'rm -r .git/hooks; git config extensions.worktreeConfig true'
+	own_policy 'filesystem = { presets = [ "@git-strict" ]; };'
+	status='git status --porcelain --ignored --untracked-files=all -- . :!remote.git; ls -A'
+	clean=$(outside "$status")
+	[[ $(inside "$status") == "$clean" && $(outside "$status") == "$clean" ]]
+
+	outside 'warden exec -- sh -c "echo ready; exec sleep 600" >../project-out 3>&- &
+		echo $! >../project-pid'
+	wait_for grep -q ready "$PROJECT-out"
+	[[ $(outside "$status") == "$clean" ]]
+	kill -KILL "$(cat "$PROJECT-pid")"
+	wait_for eval '! pgrep -u plain -x sleep'
+	[[ $(outside "$status") == "$clean" ]]
+	outside 'git fsck --no-progress && git commit -q --allow-empty -m after'
+}
+
+@test "push -u pushes, and says why the upstream is not recorded" {
+	for wrapper in @git-explain @git; do
+		run -0 --separate-stderr inside --command git=$wrapper 'git push -u origin main'
+		[[ $stderr == *"did not save the upstream"*".git/config is read-only"* ]]
+	done
+	outside 'git -C remote.git rev-parse -q --verify main'
+	own_policy 'filesystem = { presets = [ "!@git" ]; };'
+	run -0 inside 'git push -u origin main; git config branch.main.remote'
+	output_lacks 'did not save'
+	[[ ${lines[-1]} == origin ]]
+}
+
+@test "every command that loses a setting says so, and no other does" {
+	outside 'git push -q origin main:shared; git config alias.name "config user.name"'
+	for command in 'remote add other /x' 'config user.name X' 'name X' 'checkout shared' \
+		'checkout -b t --track origin/shared'; do
+		run inside "git $command"
+		output_has 'did not save'
+	done
+	run -0 inside 'git config user.name; git push origin main; git fetch; git checkout -b plain'
+	output_lacks warden
+}
+
+@test "git keeps its exit code and signals while it is watched" {
+	outside 'git config alias.fail "!exit 7"; git config alias.wait "!touch started; sleep 60"'
+	run -7 inside 'git fail'
+	run -143 inside 'git wait & until test -e started; do sleep 0.05; done; kill $!; wait $!'
+}
+
+@test "a missing git draws no warning" {
+	for program in $(type -ap git | xargs realpath | sort -u); do
+		move_aside "$program"
+	done
+	run -0 inside '! type git 2>&-'
+	output_is ''
+}
+
+@test "@git-strict protects other branches, packed or not, and tags" {
+	outside 'git branch team/packed; git tag v1; git pack-refs --all; git branch loose'
+	before=$(outside 'git for-each-ref refs/tags refs/heads/{loose,team}')
+	own_policy 'filesystem = { presets = [ "@git-strict" ]; };'
+	inside 'git commit -q --allow-empty -m second; git branch fresh'
+	commands=('branch -f loose' 'branch -f team/packed' 'tag -f v1' 'tag v2' 'branch -D loose'
+		'branch -D team/packed' 'tag -d v1')
+	for command in "${commands[@]}"; do
+		run ! inside "git $command"
+	done
+	[[ $(outside 'git for-each-ref refs/tags refs/heads/{loose,team}') == "$before" ]]
+	own_policy ''
+	for command in "${commands[@]}"; do
+		inside "git $command"
+	done
+}
