@@ -21,6 +21,7 @@ lib_libwarden_la_SOURCES += \
 	lib/policy/network_keys.c \
 	lib/policy/network_load.c \
 	lib/sys/audit.c lib/sys/audit.h \
+	lib/sys/audit_print.c lib/sys/audit_print.h \
 	lib/sys/json_text.c lib/sys/json_text.h
 lib_libwarden_la_LIBADD += $(NFT_LIBS)
 

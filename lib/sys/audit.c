@@ -1,5 +1,6 @@
 #include "sys/audit.h"
 
+#include "sys/audit_print.h"
 #include "sys/file.h"
 #include "sys/json_text.h"
 #include "sys/places.h"
@@ -28,7 +29,8 @@ struct budget {
 struct audit {
 	char account[ACCOUNT_NAME_SIZE];
 	char file[ACCOUNT_NAME_SIZE + sizeof(AUDIT_SUFFIX)];
-	int dir;             /* -1 for a one-shot sandbox whose caller has no usable home */
+	int dir; /* -1 for a one-shot sandbox whose caller has no usable home */
+	bool traces;
 	bool torn;           /* the file ends in part of a line */
 	long long unwritten; /* records that went to syslog instead */
 	time_t refilled;
@@ -46,7 +48,7 @@ static int enter(int parent, const char *name)
 
 static int open_one_shot_dir(const struct account *account)
 {
-	char path[] = AUDIT_ONE_SHOT_DIR;
+	char path[] = USER_STATE_DIR;
 	AUTO_CLOSE int dir = open(account->home, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	for (char *rest = path; rest && dir >= 0;) {
 		AUTO_CLOSE int parent = take_fd(&dir);
@@ -207,6 +209,21 @@ static bool admit(struct audit *audit, const char *event, enum verdict verdict, 
 	return true;
 }
 
+void audit_trace(struct audit *audit)
+{
+	audit->traces = true;
+}
+
+static void trace(json_t *record)
+{
+	json_object_del(record, "time");
+	json_object_del(record, "account");
+	fputs("warden:", stderr);
+	audit_print(record, stderr);
+	/* The terminal may be raw. */
+	fputs(isatty(STDERR_FILENO) ? "\r\n" : "\n", stderr);
+}
+
 int audit_record(struct audit *audit, struct error *err, const char *event, enum verdict verdict,
 		 const char *rule, ...)
 {
@@ -225,6 +242,8 @@ int audit_record(struct audit *audit, struct error *err, const char *event, enum
 	AUTO_FREE char *text = record_text(record);
 	if (!text)
 		return fail_memory(err);
+	if (audit->traces)
+		trace(record);
 	bool written = append(audit, text);
 	audit->unwritten += !written;
 	if (verdict == VERDICT_DENY || strcmp(event, "login") == 0 || (!written && audit->dir >= 0))

@@ -16,6 +16,9 @@ MUST_CHECK struct audit *audit_open(const struct account *account, bool one_shot
 				    struct error *err);
 void audit_close(struct audit *audit);
 
+/* From now on, also prints each record on standard error. */
+void audit_trace(struct audit *audit);
+
 /* Appends one record. RULE may be NULL. The event's own fields follow as pairs of strings, name
  * then value, up to a NULL name; a NULL value leaves its field out. Values may be hostile.
  * A record that the file cannot take goes to syslog instead, and is no failure. */
@@ -31,6 +34,5 @@ MUST_CHECK char *audit_denials(const struct audit *audit, struct error *err);
 
 #define AUDIT_SUFFIX ".jsonl"
 #define AUDIT_ROTATED_SUFFIX ".1"
-/* Under the caller's home. */
-#define AUDIT_ONE_SHOT_DIR ".local/state/warden"
+/* In USER_STATE_DIR. */
 #define AUDIT_ONE_SHOT_FILE "exec" AUDIT_SUFFIX

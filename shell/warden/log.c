@@ -1,6 +1,7 @@
 /* warden log [NAME] [--denied] [--since TIME] [--follow] [--json] */
 #include "shell/warden/commands.h"
 #include "shell/warden/log_reader.h"
+#include "sys/audit_print.h"
 
 #include <err.h>
 #include <getopt.h>
@@ -75,18 +76,6 @@ static bool parse_options(int argc, char **argv, struct log_options *options)
 	return argc - optind <= 1;
 }
 
-/* Anything but a plain word is quoted and escaped, so it passes for no other field or line. */
-static void print_value(const json_t *value)
-{
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				    "0123456789_-.:/@*[]%+~$";
-	const char *text = json_string_value(value);
-	if (text && text[0] && !text[strspn(text, plain)])
-		fputs(text, stdout);
-	else if (!value || json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_ENSURE_ASCII) < 0)
-		putchar('-');
-}
-
 static void print_time(const char *text)
 {
 	time_t when = 0;
@@ -97,34 +86,11 @@ static void print_time(const char *text)
 	fputs(shown, stdout);
 }
 
-static void take_and_print(json_t *record, const char *before, const char *name, const char *after)
-{
-	if (!json_object_get(record, name))
-		return;
-	fputs(before, stdout);
-	print_value(json_object_get(record, name));
-	fputs(after, stdout);
-	json_object_del(record, name);
-}
-
 static void print_text(json_t *record)
 {
 	print_time(log_text(record, "time"));
 	json_object_del(record, "time");
-	take_and_print(record, " ", "account", "");
-	take_and_print(record, " ", "verdict", "");
-	take_and_print(record, " ", "event", "");
-	if (json_object_get(record, "host")) {
-		bool v6 = strchr(log_text(record, "host"), ':');
-		take_and_print(record, v6 ? " [" : " ", "host", v6 ? "]" : "");
-		take_and_print(record, ":", "port", "");
-	}
-	const char *name = NULL;
-	json_t *value = NULL;
-	json_object_foreach (record, name, value) {
-		printf(" %.*s=", (int)strspn(name, "abcdefghijklmnopqrstuvwxyz_"), name);
-		print_value(value);
-	}
+	audit_print(record, stdout);
 }
 
 static void print_record(json_t *record, const struct log_options *options)

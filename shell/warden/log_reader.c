@@ -139,7 +139,7 @@ int log_open(struct log_reader *reader, const char *name, bool with_own, struct 
 		return 0;
 	return add_file(reader,
 			arena_format(&reader->arena, err,
-				     "%s/" AUDIT_ONE_SHOT_DIR "/" AUDIT_ONE_SHOT_FILE, self.home),
+				     "%s/" USER_STATE_DIR "/" AUDIT_ONE_SHOT_FILE, self.home),
 			err);
 }
 

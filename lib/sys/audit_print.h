@@ -1,0 +1,8 @@
+/* Audit records for people to read. */
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* Writes RECORD's fields, each after a space, and no line end. Takes some of them out of RECORD. */
+void audit_print(json_t *record, FILE *out);
