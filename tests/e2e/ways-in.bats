@@ -165,7 +165,7 @@ print(login.read())" $1'
 @test "sudo -u, with and without -i and a terminal" {
 	confines 'sudo -u $1 where'
 	confines 'sudo -iu $1 where'
-	confines 'script -qec "sudo -u $1 where" /dev/null < <(sleep 60 2>&- 3>&-)'
+	confines 'python3 -c "import pexpect; print(pexpect.run(\"sudo -u $1 where\"))"'
 }
 
 @test "sudo -u by an ordinary user" {
