@@ -215,3 +215,11 @@ enter_linked_worktree() {
 		inside "git $command"
 	done
 }
+
+@test "@git-strict lets no tag in through a new packed-refs" {
+	forge='echo "$(git rev-parse HEAD) refs/tags/forged" >.git/packed-refs'
+	own_policy 'filesystem = { presets = [ "@git-strict" ]; };'
+	run ! inside "$forge"
+	own_policy ''
+	inside "$forge; git rev-parse forged"
+}
