@@ -1,8 +1,17 @@
-EXTRA_DIST += tests/e2e
+EXTRA_DIST += tests/bench tests/e2e tests/golden tests/unit/unit.h
 
 # A unit test adds itself to unit_tests and links UNIT_LIBS.
 UNIT_LIBS = lib/libwarden.la $(CMOCKA_LIBS)
-unit_tests =
+unit_tests = \
+	tests/unit/environment \
+	tests/unit/glob \
+	tests/unit/lexical \
+	tests/unit/settle
+
+tests_unit_environment_LDADD = $(UNIT_LIBS)
+tests_unit_glob_LDADD = $(UNIT_LIBS)
+tests_unit_lexical_LDADD = $(UNIT_LIBS)
+tests_unit_settle_LDADD = $(UNIT_LIBS)
 
 if HAVE_CMOCKA
 check_PROGRAMS += $(unit_tests)

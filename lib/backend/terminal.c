@@ -153,6 +153,9 @@ static int open_pty(struct terminal *terminal, struct event_base *base, int dir_
 	    tcgetattr(terminal->keyboard, &terminal->saved) < 0)
 		return fail_errno(err, "cannot open a pty");
 	struct termios inner = terminal->saved;
+	/* From the background, the modes are those of someone else's line editor. */
+	if (!in_foreground(terminal) && tcgetattr(terminal->slave, &inner) < 0)
+		return fail_errno(err, "cannot read the pty's modes");
 	/* A terminal that keeps its modes does the echoing. */
 	if (!terminal->wants_raw)
 		inner.c_lflag = (inner.c_lflag | ICANON) & ~(tcflag_t)ECHO;

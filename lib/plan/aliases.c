@@ -2,8 +2,11 @@
 #include "plan/rules.h"
 
 #include "policy/sensitive.h"
+#include "sys/file.h"
 #include "sys/path.h"
+#include "sys/text.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -92,6 +95,29 @@ int aliases_add_mounts(struct planner *planner, struct error *err)
 	VEC_EACH (mount, settings_list(&planner->plan->policy.values, "filesystem.mounts"))
 		if (add_mount(planner, mount, rule_count, err) < 0)
 			return -1;
+	return 0;
+}
+
+int aliases_check_places(const struct plan *plan, struct error *err)
+{
+	VEC_EACH (mount, settings_list(&plan->policy.values, "filesystem.mounts")) {
+		const struct plan_path *entry = plan_lookup(plan, mount->text);
+		const struct plan_path *tree = entry ? entry->parent : NULL;
+		if (!plan_shows_host(entry) || !tree || entry->implied ||
+		    (tree->kind != PATH_LINK && (!plan_shows_host(tree) || tree->state)))
+			continue;
+		char place[PATH_MAX];
+		struct stat st;
+		AUTO_CLOSE int fd = -1;
+		if (tree->source && text_format(place, sizeof(place), "%s%s", tree->source,
+						entry->path + strlen(tree->path)) == 0)
+			fd = file_open_direct(AT_FDCWD, place, O_PATH);
+		if (fd < 0 || fstat(fd, &st) < 0 || S_ISDIR(st.st_mode) != S_ISDIR(entry->mode))
+			return fail(
+				err, "create it there, as a directory or a file like the source",
+				"%s: %s is in a granted tree, where Warden makes no mount point",
+				origin_text(&mount->origin).text, mount->text);
+	}
 	return 0;
 }
 

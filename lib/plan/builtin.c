@@ -68,11 +68,7 @@ static int hide_secrets(struct planner *planner, struct error *err)
 /* Missing ones are made, empty, because only something that exists can be read-only. */
 static int protect_obeyed(struct planner *planner, const char *path, struct error *err)
 {
-	const char *why = arena_format(&planner->plan->arena, err,
-				       "%s, which is obeyed outside the sandbox,", path);
-	if (!why)
-		return -1;
-	struct wish keep = restriction(ACCESS_READ, RANK_FIXED, why);
+	struct wish keep = restriction(ACCESS_READ, RANK_FIXED, "the files that the host obeys");
 	keep.creates = path[strlen(path) - 1] == '/' ? S_IFDIR | 0700 : S_IFREG | 0600;
 	return protect(planner, &keep, planner->plan->home, path, &planner->obeyed, err);
 }

@@ -47,6 +47,9 @@ MUST_CHECK int sockets_add_masks(struct planner *planner, struct error *err);
 /* `mounts`. Comes last, since each repeats the restrictions on its source. */
 MUST_CHECK int aliases_add_mounts(struct planner *planner, struct error *err);
 
+/* Fails if a mount has no place to go. Needs a settled plan. */
+MUST_CHECK int aliases_check_places(const struct plan *plan, struct error *err);
+
 /* Decides between the rules, and fills PLAN->paths and PLAN->pins. */
 MUST_CHECK int plan_settle(struct plan *plan, struct error *err);
 

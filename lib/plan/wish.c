@@ -190,10 +190,10 @@ static int check_missing(struct plan *plan, const struct wish *wish, const struc
 {
 	if (!wish->creates)
 		return skip(plan, rule, "it does not exist", err);
-	if (found->hostile && rule->rank == RANK_FIXED)
+	if (found->hostile && found->links.count > 0 && rule->rank == RANK_FIXED)
 		return fail(err, "remove the link",
-			    "%s cannot be protected: it is a link to something that does not exist",
-			    rule->rule);
+			    "%s cannot be protected: the link %s leads to where they do not exist",
+			    rule->rule, found->links.items[found->links.count - 1].path);
 	if (rule->create)
 		return 1;
 	/* The account cannot make it either, as long as that directory stays where it is. */

@@ -15,7 +15,7 @@ static bool is_trusted_owner(const struct policy *policy, uid_t owner)
 {
 	struct stat etc;
 	return owner == 0 || (policy->use == POLICY_EXEC && owner == policy->account.uid) ||
-	       (geteuid() != 0 && stat("/etc", &etc) == 0 && owner == etc.st_uid);
+	       (stat("/etc", &etc) == 0 && owner == etc.st_uid && owner != policy->account.uid);
 }
 
 static int check_upwards(const struct policy *policy, const char *path, struct error *err)

@@ -142,12 +142,17 @@ static int check_number(const char *word, int length, struct error *err)
 	return 0;
 }
 
+static bool is_flag(const char *word, int length)
+{
+	return (length == 4 && strncasecmp(word, "true", 4) == 0) ||
+	       (length == 5 && strncasecmp(word, "false", 5) == 0);
+}
+
 static int check_bare_value(struct scan *scan, const char *word, int length, struct error *err)
 {
 	if (isdigit((unsigned char)word[*word == '-' || *word == '+']))
 		return check_number(word, length, err);
-	if ((length == 4 && strncasecmp(word, "true", 4) == 0) ||
-	    (length == 5 && strncasecmp(word, "false", 5) == 0))
+	if (is_flag(word, length))
 		return 0;
 	if (*scan->last != ':')
 		return fail(err, "a string takes \"quotes\", and a flag is true or false",
@@ -166,7 +171,7 @@ static int scan_word(struct scan *scan, struct error *err)
 		return fail(err, SYNTAX_REMEDY, "this looks like YAML");
 	if (is_key && memchr(word, '.', (size_t)length) && isalpha((unsigned char)*word))
 		return fail(err, SYNTAX_REMEDY, "the key %.*s has a dot", length, word);
-	if (is_key && isalpha((unsigned char)*word)) {
+	if (is_key && isalpha((unsigned char)*word) && !is_flag(word, length)) {
 		if (++scan->levels[scan->depth].keys > POLICY_GROUP_LIMIT)
 			return fail(err, NO_REMEDY, "more than %d keys in one group",
 				    POLICY_GROUP_LIMIT);

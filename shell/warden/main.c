@@ -5,20 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#pragma weak command_add
-#pragma weak command_check
-#pragma weak command_exec
-#pragma weak command_explain
-#pragma weak command_inside
-#pragma weak command_log
-#pragma weak command_login_shell
-#pragma weak command_plan
-#pragma weak command_reload
-#pragma weak command_remove
-#pragma weak command_setup
-#pragma weak command_stop
-#pragma weak command_suggest
-
 static const struct command {
 	const char *name;
 	command_main *run;
@@ -52,7 +38,7 @@ static const struct command {
 static const struct command *find(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (strcmp(commands[i].name, name) == 0 && commands[i].run)
+		if (strcmp(commands[i].name, name) == 0)
 			return &commands[i];
 	return NULL;
 }

@@ -49,7 +49,8 @@ static int run(struct oneshot *oneshot, struct plan *plan, const struct command 
 	supervisor->audit = audit_open(&plan->policy.account, true, err);
 	if (!supervisor->audit)
 		return -1;
-	(void)trace;
+	if (trace)
+		audit_trace(supervisor->audit);
 	oneshot->sandbox = sandbox_new(plan, supervisor, err);
 	if (!oneshot->sandbox ||
 	    saved_start(&oneshot->saved, plan, sandbox_spaces(oneshot->sandbox)->root,
