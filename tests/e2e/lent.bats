@@ -74,7 +74,7 @@ lend() {
 	run -0 runuser -u plain -- env
 	output_has TOKEN=hunter2
 	for way in 'runuser -u agent -- env' 'su -s /bin/sh agent -c env' 'su -m agent -c env' \
-		'su agent -c env' 'sudo -u agent env'; do
+		'su agent -c env' 'sudo --preserve-env=EDITOR -u agent env'; do
 		run -0 sh -c "$way"
 		output_lacks hunter2
 		output_has EDITOR=ed
@@ -118,4 +118,13 @@ lend() {
 	run -0 readlink "/proc/$helper/fd/"*
 	output_lacks /srv
 	stop_sandbox
+}
+
+@test "the module leaves its service no descriptor, child or change to its signals" {
+	echo 'session requisite pam_warden.so join' >/etc/pam.d/guest
+	for sigchld in SIG_DFL SIG_IGN; do
+		stop_sandbox
+		run -0 python3 "$BATS_TEST_DIRNAME/guest.py" guest agent "$sigchld"
+		output_is inside
+	done
 }
