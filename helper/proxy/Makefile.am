@@ -1,7 +1,7 @@
 # The network: the proxy, its parts of the library, and the audit log.
 AM_CPPFLAGS += $(NFT_CFLAGS) $(PROXY_CFLAGS) $(LLHTTP_CFLAGS)
 
-lib_libsys_la_SOURCES += lib/sys/audit_inside.c lib/sys/audit_inside.h
+lib_libsys_la_SOURCES += lib/sys/audit_inside.c lib/sys/audit_inside.h lib/sys/clock.h
 
 lib_libwarden_la_SOURCES += \
 	lib/backend/bridge.c lib/backend/bridge.h \

@@ -132,14 +132,14 @@ static void on_answer(void *arg, struct answer *answer)
 	     take_files(proxy, json, &err) < 0))
 		proxy_die(&err);
 	facts->asked = false;
-	facts->fresh_until_ms = proxy_now_ms() + FRESH_MS;
+	facts->fresh_until_ms = clock_now_ms() + FRESH_MS;
 	clients_wake(&facts->waiting);
 }
 
 void facts_refresh(struct client *client)
 {
 	struct facts *facts = client->proxy->facts;
-	if (proxy_now_ms() < facts->fresh_until_ms)
+	if (clock_now_ms() < facts->fresh_until_ms)
 		return;
 	if (!facts->asked)
 		facts->asked =

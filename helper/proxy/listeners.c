@@ -58,7 +58,7 @@ static enum step greet(struct client *client)
 	return *first <= SOCKS_VERSION ? socks_start(client) : http_start(client, NULL);
 }
 
-/* Whichever step is first, the client is told in HTTP if it may be speaking that. */
+/* The client is told in HTTP if it may be speaking that. */
 static enum step turn_away(struct client *client)
 {
 	bool http = client->via == VIA_HTTP || client->target.port == PORT_HTTP;

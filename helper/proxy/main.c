@@ -10,17 +10,9 @@
 #include <err.h>
 #include <signal.h>
 #include <sys/resource.h>
-#include <time.h>
 
 /* For doors, pipes and look-ups. Each client needs two more. */
 #define RESERVED_FDS 512
-
-long long proxy_now_ms(void)
-{
-	struct timespec now = { 0 };
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
-}
 
 void proxy_die(const struct error *err)
 {

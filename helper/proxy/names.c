@@ -9,6 +9,7 @@
 
 #define TTL_S 60
 #define PROBES 16
+#define SAME_LOOKUP_MS 1000
 
 /* A slot's index is its address. */
 struct slot {
@@ -18,9 +19,9 @@ struct slot {
 
 struct names {
 	struct slot *slots;
-	/* Resolvers ask for IPv4 and IPv6 together, which is one denial. */
+	/* One look-up is several queries, and one denial. */
 	struct target last_refused;
-	int last_type;
+	long long same_until_ms;
 };
 
 int names_start(struct proxy *proxy, struct error *err)
@@ -51,7 +52,7 @@ static uint32_t slot_count(const struct proxy *proxy)
 
 static uint16_t this_minute(void)
 {
-	return (uint16_t)(proxy_now_ms() / 60000);
+	return (uint16_t)(clock_now_ms() / 60000);
 }
 
 /* FNV-1a. A name thus tends to get the same address in every sandbox, which suits known_hosts. */
@@ -102,15 +103,14 @@ void names_translate(struct proxy *proxy, struct target *target)
 	*target = named;
 }
 
-static void record_refusal(struct proxy *proxy, const struct target *name, int type,
+static void record_refusal(struct proxy *proxy, const struct target *name,
 			   const struct decision *decision)
 {
 	struct names *names = proxy->names;
-	bool twin = target_equal(name, &names->last_refused) && type != names->last_type;
-	names->last_refused = twin ? (struct target){ 0 } : *name;
-	names->last_type = type;
-	if (twin)
+	if (target_equal(name, &names->last_refused) && clock_now_ms() < names->same_until_ms)
 		return;
+	names->last_refused = *name;
+	names->same_until_ms = clock_now_ms() + SAME_LOOKUP_MS;
 	struct record record = { .event = RECORD_DNS };
 	RECORD_SET(record.host, name->host);
 	gate_describe(decision, &record);
@@ -136,7 +136,7 @@ static int answer(struct proxy *proxy, struct evdns_server_request *request,
 	bool local = target_address(&name, &address);
 	struct decision decision = network_decide(&proxy->orders.rules, &name);
 	if (!local && !decision.allowed) {
-		record_refusal(proxy, &name, question->type, &decision);
+		record_refusal(proxy, &name, &decision);
 		return DNS_ERR_NOTEXIST;
 	}
 	if (question->type != EVDNS_TYPE_A || question->dns_question_class != EVDNS_CLASS_INET)

@@ -3,6 +3,7 @@
 
 #include "backend/bridge_protocol.h"
 #include "policy/network.h"
+#include "sys/clock.h"
 #include "sys/message.h"
 
 #include <event2/event.h>
@@ -39,8 +40,6 @@ struct proxy {
 	struct resolver *resolver;
 	struct names *names;
 };
-
-long long proxy_now_ms(void);
 
 /* Tells the supervisor, which starts another proxy when one is needed. */
 _Noreturn void proxy_die(const struct error *err);

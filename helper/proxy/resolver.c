@@ -120,7 +120,7 @@ static void ask_next_server(struct lookup *lookup)
 		}
 	}
 	bool keep = lookup->found.count > 0 && lookup->keep_s > 0;
-	lookup->kept_until_ms = proxy_now_ms() + (keep ? lookup->keep_s * 1000LL : KEEP_MIN_MS);
+	lookup->kept_until_ms = clock_now_ms() + (keep ? lookup->keep_s * 1000LL : KEEP_MIN_MS);
 	clients_wake(&lookup->waiting);
 	clients_wake(&lookup->proxy->resolver->waiting);
 }
@@ -152,7 +152,7 @@ static struct lookup *find_lookup(struct resolver *resolver, const char *name)
 		if (!spare && !lookup->dns && resolver->count == LOOKUPS_MAX)
 			spare = lookup;
 	}
-	if (lookup && (lookup->dns || proxy_now_ms() < lookup->kept_until_ms))
+	if (lookup && (lookup->dns || clock_now_ms() < lookup->kept_until_ms))
 		return lookup;
 	if (lookup || spare)
 		drop_lookup(resolver, lookup ? lookup : spare);

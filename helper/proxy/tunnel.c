@@ -47,7 +47,7 @@ static enum step screen(struct client *client)
 	bool more = peer_fill(near);
 	if (peer_is_spent(near))
 		return client_then(client, tunnel_relay);
-	/* Bytes that came with the request count as new. */
+	/* Bytes may have come with the request, so "more" is not enough to go by. */
 	if (!more && client->screened == peer_unread(near))
 		return judge(client, moved);
 	client->screened = peer_unread(near);

@@ -1,6 +1,7 @@
 /* The life of the bridge and of its proxy. */
 #include "backend/bridge_parts.h"
 #include "sys/child.h"
+#include "sys/clock.h"
 #include "sys/privileges.h"
 
 #include <fcntl.h>
@@ -9,19 +10,11 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <syslog.h>
-#include <time.h>
 
 #define READY_TIMEOUT_MS 20000
 #define STOP_TIMEOUT_MS 2000
 
 static void await_knock(struct bridge *bridge);
-
-static long long now_ms(void)
-{
-	struct timespec now = { 0 };
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
-}
 
 static void drop_event(struct event **event)
 {
@@ -38,8 +31,8 @@ static void ignore_knocks(struct bridge *bridge)
 /* Serves the proxy until it reports KIND. */
 static int serve_until(struct bridge *bridge, int kind, int timeout_ms, struct error *err)
 {
-	long long deadline = now_ms() + timeout_ms;
-	for (long long left = timeout_ms; left > 0; left = deadline - now_ms()) {
+	long long deadline = clock_now_ms() + timeout_ms;
+	for (long long left = timeout_ms; left > 0; left = deadline - clock_now_ms()) {
 		int got = bridge_serve(bridge, (int)left, err);
 		if (got < 0 || got == kind)
 			return got < 0 ? -1 : 0;
@@ -68,7 +61,7 @@ static void lose_proxy(struct bridge *bridge, const struct error *why)
 			 "proxy_lost", "detail", why->cause, NULL) < 0)
 		syslog(LOG_AUTHPRIV | LOG_ERR, "%s", error_line(&err).text);
 	/* A proxy that keeps failing is started once a second at most. */
-	bool early = now_ms() - bridge->started_ms < 1000;
+	bool early = clock_now_ms() - bridge->started_ms < 1000;
 	evtimer_add(bridge->pause, &(struct timeval){ .tv_sec = early });
 }
 
@@ -113,7 +106,7 @@ static int start_proxy(struct bridge *bridge, struct error *err)
 {
 	int ends[2];
 	ignore_knocks(bridge);
-	bridge->started_ms = now_ms();
+	bridge->started_ms = clock_now_ms();
 	bridge->name_files_sent = false;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail_errno(err, "cannot create a socket for warden-proxy");

@@ -21,9 +21,12 @@ struct socket_order {
 static int make_socket(const struct socket_kind *kind, int *fd, struct error *err)
 {
 	*fd = socket(kind->family, kind->type | SOCK_NONBLOCK | SOCK_CLOEXEC, kind->protocol);
-	if (*fd < 0 && !(kind->family == AF_INET6 && errno == EAFNOSUPPORT))
-		return fail_errno(err, "cannot create a socket for the sandbox's network");
-	return 0;
+	if (*fd >= 0 || (kind->family == AF_INET6 && errno == EAFNOSUPPORT))
+		return 0;
+	if (kind->protocol == NETLINK_NETFILTER && errno == EPROTONOSUPPORT)
+		return fail(err, "inside another sandbox, use --network host or --network none",
+			    "nftables is not available here");
+	return fail_errno(err, "cannot create a socket for the sandbox's network");
 }
 
 static int make_inside(void *arg, struct error *err)

@@ -1,6 +1,7 @@
 #include "sys/audit.h"
 
 #include "sys/audit_print.h"
+#include "sys/clock.h"
 #include "sys/file.h"
 #include "sys/json_text.h"
 #include "sys/places.h"
@@ -33,7 +34,7 @@ struct audit {
 	bool traces;
 	bool torn;           /* the file ends in part of a line */
 	long long unwritten; /* records that went to syslog instead */
-	time_t refilled;
+	long long refilled_s;
 	/* Apart, so that a flood of one kind hides none of another. */
 	struct budget allowed, denied, claimed;
 };
@@ -186,13 +187,12 @@ static void refill(struct budget *budget, long long seconds)
 static bool admit(struct audit *audit, const char *event, enum verdict verdict, long long count)
 {
 	static const char *const unlimited[] = { "login", "logout", "admin", "sandbox" };
-	struct timespec now = { 0 };
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	if (now.tv_sec > audit->refilled) {
-		refill(&audit->allowed, now.tv_sec - audit->refilled);
-		refill(&audit->denied, now.tv_sec - audit->refilled);
-		refill(&audit->claimed, now.tv_sec - audit->refilled);
-		audit->refilled = now.tv_sec;
+	long long now_s = clock_now_ms() / 1000;
+	if (now_s > audit->refilled_s) {
+		refill(&audit->allowed, now_s - audit->refilled_s);
+		refill(&audit->denied, now_s - audit->refilled_s);
+		refill(&audit->claimed, now_s - audit->refilled_s);
+		audit->refilled_s = now_s;
 		audit_flush(audit);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(unlimited); i++)

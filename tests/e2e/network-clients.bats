@@ -123,6 +123,7 @@ for url in sys.argv[1:]: print(u.urlopen(url).read().decode(), end=\"\")'"
 @test "a host with only IPv6" {
 	run -0 as_agent "curl -fsS https://v6.example.com/; $NO_VARIABLES; curl -fsS v6.example.com"
 	output_is $'hello from v6.example.com\nhello from v6.example.com'
+	grep -q 'accept ::1 443' "$SERVED"
 }
 
 @test "a server that speaks first, and answers after a half-close" {

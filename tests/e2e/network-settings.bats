@@ -57,6 +57,7 @@ UPSTREAM='upstream = "http://127.0.0.1:8080/"; upstream_credentials = "/etc/upst
 
 @test "publish opens the sandbox's port on the host's loopback only" {
 	use_network 'publish = [ 3000, 3001 ];'
+	# shellcheck disable=SC2016
 	as_agent 'echo inside >index.html; for at in "3000 -b 127.0.0.1" "3001 -b ::1" 3002; do
 		setsid python3 -m http.server $at </dev/null >/dev/null 2>&1 3>&- & done'
 	wait_for curl -f http://127.0.0.1:3000/

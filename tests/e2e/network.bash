@@ -37,7 +37,8 @@ start_servers() {
 	ADDRESSES="127.0.0.3 ::1 $LITERAL $LITERAL_V6 $OWN 127.0.0.2" \
 		background python3 "$NETWORK_TOOLS/server.py" /root/test.pem /srv/www
 	start_resolver 127.0.0.1 --address=/example.com/127.0.0.2 \
-		--address=/inner.example.com/127.0.0.3 --address=/v6.example.com/::1 \
+		--address=/inner.example.com/127.0.0.3 --host-record=v6.example.com,::1 \
+		--local=/v6.example.com/ \
 		--address="/own.example.com/$OWN" --address=/gone.example.com/
 	wait_for listening 127.0.0.2:80
 }
