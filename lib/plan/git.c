@@ -3,6 +3,7 @@
 #include "plan/git_branches.h"
 #include "plan/git_config.h"
 #include "plan/git_files.h"
+#include "plan/rules.h"
 #include "sys/path.h"
 #include "sys/text.h"
 
@@ -69,6 +70,20 @@ static bool may_share(const struct git_survey *survey, const struct git_tree *tr
 	return false;
 }
 
+/* The preset's path is the deeper one, and would win over what a person has asked for. */
+static bool is_withheld(const struct git_survey *survey, const char *shared)
+{
+	VEC_EACH (rule, &survey->plan->rules) {
+		if (!rule_is_written(rule) || rule->kind == PATH_LINK ||
+		    rule->access == ACCESS_WRITE)
+			continue;
+		if (strcmp(rule->path, survey->project) == 0 ||
+		    (rule->kind == PATH_HIDDEN && path_within(shared, rule->path)))
+			return true;
+	}
+	return false;
+}
+
 static int add_shared(struct git_survey *survey, string_vec *paths)
 {
 	const struct git_tree *tree = survey->trees.items;
@@ -78,6 +93,8 @@ static int add_shared(struct git_survey *survey, string_vec *paths)
 	const char *shared = NULL;
 	if (find_shared(survey, tree, &shared) < 0)
 		return -1;
+	if (shared && is_withheld(survey, shared))
+		return 0;
 	if (shared && may_share(survey, tree, shared))
 		return vec_add(&survey->plan->arena, paths, survey->err, shared);
 	return plan_warn(

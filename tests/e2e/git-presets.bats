@@ -113,6 +113,14 @@ enter_linked_worktree() {
 	protected .git "$MAIN"/{file,.git/{hooks,config,worktrees/project-linked/{commondir,gitdir}}}
 }
 
+@test "a linked worktree gains nothing if it is read-only, or its repository is hidden" {
+	enter_linked_worktree
+	plant="touch $MAIN/.git/planted"
+	run -1 inside --read . "$plant"
+	run -1 inside --hide "$MAIN" "$plant"
+	inside --read "$MAIN" "$plant"
+}
+
 @test "a planted .git file gains no other repository" {
 	enter_linked_worktree
 	PROJECT=$MAIN-other

@@ -102,10 +102,14 @@ for _ in range(5000):
 	run -0 ssh_agent -tt 'tty; node -e 0'
 	output_has /dev/pts/
 	logged 'sshd.*session closed for user agent'
+	last agent | grep -q '^agent *pts/'
 	run -0 su - agent -c true
 	logged 'su.*session closed for user agent'
 	run -0 sudo -u agent true
 	logged 'sudo.*session closed for user agent'
+	run_cron agent 'touch from-cron'
+	wait_for test -e /home/agent/from-cron
+	logged 'cron.*session closed for user agent'
 }
 
 @test "strict mode refuses tracing" {
