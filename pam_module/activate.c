@@ -110,8 +110,7 @@ static int connect_or_start(struct activation *activation, struct error *err)
 	if (connection >= 0 || errno != ECONNREFUSED)
 		return take_fd(&connection);
 
-	/* Closed on return: the helper must hold the only copy, so that its end resets the queue.
-	 */
+	/* Closed on return, so that the queue ends with the helper. */
 	AUTO_CLOSE int listener = listen_anew(activation->name, err);
 	if (listener < 0)
 		return -1;
