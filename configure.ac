@@ -13,7 +13,7 @@ AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static pic-only])
 
-PKG_CHECK_MODULES([BSD], [libbsd])
+PKG_CHECK_MODULES([BSD], [libbsd libmd])
 PKG_CHECK_MODULES([CONFIG], [libconfig >= 1.5])
 PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
 PKG_CHECK_MODULES([EVENT], [libevent_core >= 2.1])

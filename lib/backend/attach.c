@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sha2.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -61,14 +62,14 @@ int attach_copy_host(struct site *site, const char *source, unsigned attributes,
 	return tree < 0 ? fail_errno(err, "cannot open the host's %s", source) : take_fd(&tree);
 }
 
+/* Named by its content, because one that is mounted can be neither replaced nor removed. */
 static int copy_content(const struct site *site, const struct plan_path *entry)
 {
-	char name[32];
-	text_cut(name, sizeof(name), "file-%td", entry - site->job->plan->paths.items);
-	if (site->job->task != VIEW_REPAIR ||
-	    faccessat(site->private, name, F_OK, AT_EACCESS) < 0) {
-		if (unlinkat(site->private, name, 0) < 0 && errno != ENOENT)
-			return -1;
+	char digest[SHA256_DIGEST_STRING_LENGTH];
+	char name[sizeof(digest) + 16];
+	text_cut(name, sizeof(name), "%.16s-%o",
+		 SHA256Data((const uint8_t *)entry->content, entry->size, digest), entry->mode);
+	if (faccessat(site->private, name, F_OK, AT_EACCESS) < 0) {
 		AUTO_CLOSE int out =
 			openat(site->private, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
 			       entry->mode & ALLPERMS);

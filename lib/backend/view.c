@@ -92,6 +92,46 @@ static void demote_covered(const struct view_job *job, const struct plan_path *e
 		(void)!mount_set_writable(target, false, AT_RECURSIVE);
 }
 
+/* Detaches the top mount at PATH. Returns 1, or 0 if it has none, or -1. */
+static int unmount(const struct site *site, const char *path, struct error *err)
+{
+	char above[PATH_MAX];
+	text_cut(above, sizeof(above), "%s", path);
+	path_cut_name(above);
+	AUTO_CLOSE int dir = site_open(site, above, 0);
+	if (dir >= 0 && fchdir(dir) == 0 &&
+	    umount2(path_name(path), MNT_DETACH | UMOUNT_NOFOLLOW) == 0)
+		return 1;
+	if (errno != EINVAL && errno != ENOENT && errno != ENOTDIR)
+		return fail_errno(err, "cannot uncover %s", path);
+	return 0;
+}
+
+static int unmount_all(const struct site *site, const char *path, struct error *err)
+{
+	int result = 1;
+	while (result > 0)
+		result = unmount(site, path, err);
+	return result;
+}
+
+/* Nothing can be mounted on a mount whose own file the host has deleted, so that goes first. */
+static int cover(const struct site *site, const char *path, int tree, int *target,
+		 struct error *err)
+{
+	while (mount_attach(tree, *target) < 0) {
+		if (errno != ENOENT)
+			return fail_errno(err, "cannot mount %s", path);
+		drop_fd(target);
+		int unmounted = unmount(site, path, err);
+		/* If it was the mount point that went, the event of its return is still to come. */
+		if (unmounted <= 0)
+			return unmounted;
+		*target = site_open(site, path, 0);
+	}
+	return 0;
+}
+
 /* In a running sandbox, a tree is put together out of sight and moved into place in one step. */
 static int replace_tree(struct site *site, const struct plan_path *top, struct error *err)
 {
@@ -111,7 +151,7 @@ static int replace_tree(struct site *site, const struct plan_path *top, struct e
 		site->staged = NULL;
 	}
 	demote_covered(site->job, top, target);
-	return mount_attach(tree, target) < 0 ? fail_errno(err, "cannot mount %s", top->path) : 0;
+	return cover(site, top->path, tree, &target, err);
 }
 
 static int build(struct site *site, struct error *err)
@@ -141,20 +181,6 @@ static int update(struct site *site, struct error *err)
 			return -1;
 		replaced = entry->path;
 	}
-	return 0;
-}
-
-static int unmount_all(const struct site *site, const char *path, struct error *err)
-{
-	char above[PATH_MAX];
-	text_cut(above, sizeof(above), "%s", path);
-	path_cut_name(above);
-	AUTO_CLOSE int dir = site_open(site, above, 0);
-	if (dir >= 0 && fchdir(dir) == 0)
-		while (umount2(path_name(path), MNT_DETACH | UMOUNT_NOFOLLOW) == 0)
-			continue;
-	if (errno != EINVAL && errno != ENOENT && errno != ENOTDIR)
-		return fail_errno(err, "cannot uncover %s", path);
 	return 0;
 }
 

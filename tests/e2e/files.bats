@@ -165,6 +165,7 @@ call() {
 	kill $!
 	serve /run/app/docker.sock
 	wait_for call /run/app/docker.sock
+	pgrep -u agent -x sleep
 	run -0 warden check
 	output_has 'as good as root on the host'
 }

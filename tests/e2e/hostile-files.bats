@@ -110,6 +110,7 @@ is_hidden() {
 	install -o agent /etc/passwd new
 	mv new public
 	agent_can write /srv/project/conf/public
+	pgrep -u agent -x sleep
 }
 
 @test "a directory that the host replaces is covered and pinned again" {
@@ -122,6 +123,7 @@ is_hidden() {
 		wait_for is_hidden /srv/project/deep/er/.env
 	done
 	run ! as_agent 'mv /srv/project/deep/er /srv/project/moved'
+	pgrep -u agent -x sleep
 }
 
 @test "reload applies file rules and ends no process" {
@@ -134,6 +136,16 @@ is_hidden() {
 	output_has 'keeps it until it lets go'
 	agent_can 'read read none write' /srv/project/{main.c,conf/secret} /srv/private/{key,dir/key}
 	kill -0 "$sleeper"
+}
+
+@test "reload follows a granted directory that the host has made anew, and changes the environment" {
+	occupy
+	tree agent /srv/project/fresh
+	echo 'environment = { set = [ "NOTE=new" ]; };' >>/etc/warden.conf
+	warden reload agent
+	run -0 as_agent 'ls /srv/project; echo $NOTE'
+	output_is $'fresh\nnew'
+	pgrep -u agent -x sleep
 }
 
 @test "a process that stands in a revoked tree loses writing, and still sees no secret" {
