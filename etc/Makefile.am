@@ -1,3 +1,5 @@
+dist_man_MANS += etc/warden.conf.5
+
 presetsdir = $(pkgdatadir)/presets
 dist_presets_DATA = \
 	etc/presets/agents.conf \

@@ -13,3 +13,5 @@ shell_warden_warden_SOURCES = \
 	shell/warden/stop.c \
 	shell/warden/subject.c shell/warden/subject.h
 shell_warden_warden_LDADD = lib/libwarden.la
+
+dist_man_MANS += shell/warden/warden.1
