@@ -29,3 +29,5 @@ include tests/Makefile.am
 include pam_module/Makefile.am
 include helper/proxy/Makefile.am
 include helper/guard/Makefile.am
+include shell/warden/doctor/Makefile.am
+include etc/package.am

@@ -5,6 +5,18 @@
 #include <stdio.h>
 #include <string.h>
 
+#pragma weak command_key
+#pragma weak command_doctor
+#pragma weak command_status
+#pragma weak command_enter
+#pragma weak command_watch
+#pragma weak command_allow
+#pragma weak command_deny
+#pragma weak command_freeze
+#pragma weak command_thaw
+#pragma weak command_lock
+#pragma weak command_unlock
+
 static const struct command {
 	const char *name;
 	command_main *run;
@@ -32,13 +44,26 @@ static const struct command {
 	  "Print rules that would allow what was denied" },
 	{ "reload", command_reload, true, "[NAME]", "Apply policy without ending a process" },
 	{ "stop", command_stop, true, "NAME", "End everything that an account runs" },
+	{ "key", command_key, true, "list|add|remove NAME [FILE|FINGERPRINT]",
+	  "Manage the keys that may log in" },
+	{ "doctor", command_doctor, true, "[--json]", "Audit every way into each account" },
+	{ "status", command_status, true, "[NAME] [--json]", "Show what each sandbox is doing" },
+	{ "enter", command_enter, true, "NAME [-- COMMAND...]",
+	  "Run a shell or a command in a sandbox" },
+	{ "watch", command_watch, true, "[NAME]", "Follow the agents, and answer held requests" },
+	{ "allow", command_allow, true, "NAME HOST [--for DURATION]", "Allow a host for a while" },
+	{ "deny", command_deny, true, "NAME HOST [--for DURATION]", "Block a host for a while" },
+	{ "freeze", command_freeze, true, "NAME", "Pause everything that an account runs" },
+	{ "thaw", command_thaw, true, "NAME", "Resume it" },
+	{ "lock", command_lock, true, "NAME", "Stop an account, and refuse every way in" },
+	{ "unlock", command_unlock, true, "NAME", "Let it in again" },
 	{ "login-shell", command_login_shell, false, "ARG0 [ARGUMENT...]", NULL },
 };
 
 static const struct command *find(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (strcmp(commands[i].name, name) == 0)
+		if (strcmp(commands[i].name, name) == 0 && commands[i].run)
 			return &commands[i];
 	return NULL;
 }
@@ -65,7 +90,7 @@ static void print_commands(FILE *out)
 {
 	fputs("usage: warden COMMAND [ARGUMENT...]\n\n", out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i].summary)
+		if (commands[i].summary && commands[i].run)
 			fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
 	fputs("\nSee \"warden COMMAND --help\", warden(1) and warden.conf(5).\n", out);
 }

@@ -1,0 +1,1 @@
+# warden doctor and warden key.
