@@ -66,7 +66,7 @@ static void say(int fd, int size)
 static size_t expect_success(int fd)
 {
 	ssize_t got = read(fd, buffer, sizeof(buffer));
-	if (got < 12 || memcmp(buffer, "HTTP/1.1 200", 12) != 0)
+	if (got < 12 || memcmp(buffer + strlen("HTTP/1.x"), " 200", 4) != 0)
 		errx(1, "refused: %.*s", got > 0 ? (int)got : 0, buffer);
 	return (size_t)got;
 }
