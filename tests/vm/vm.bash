@@ -1,0 +1,92 @@
+# A Debian machine with systemd in QEMU, under software emulation and with no network device.
+# For use in a private host, with which it ends.
+# shellcheck shell=bash
+
+VM_TOOLS=$(dirname "${BASH_SOURCE[0]}")
+# shellcheck source=tests/host/common.bash
+. "$VM_TOOLS/../host/common.bash"
+# shellcheck source=tests/host/services.bash
+. "$VM_TOOLS/../host/services.bash"
+VM_DIR=/var/tmp/vm
+
+# vm [SSH-OPTION...] [SCRIPT]: runs SCRIPT as root there, outside any PAM session.
+vm() {
+	ssh -F "$VM_DIR/ssh_config" vm "$@"
+}
+
+# Makes a fresh disk and starts the machine.
+vm_create() {
+	local image
+	image=$(vm_image)
+	mkdir "$VM_DIR"
+	cp --sparse=always "$image"/{disk,kernel,initrd,key} "$VM_DIR"
+	echo "vm $(<"$image/key.pub")" >"$VM_DIR/known_hosts"
+	cat >"$VM_DIR/ssh_config" <<-EOF
+		IdentityFile $VM_DIR/key
+		UserKnownHostsFile $VM_DIR/known_hosts
+		ControlPath $VM_DIR/master
+		ProxyCommand false
+		KexAlgorithms curve25519-sha256
+		BatchMode yes
+		LogLevel ERROR
+	EOF
+	vm_start
+}
+
+vm_start() {
+	rm -f "$VM_DIR/control"
+	background qemu-system-x86_64 -nodefaults -nic none -display none -no-reboot \
+		-machine q35 -accel tcg -smp 2 -m 1536 -pidfile "$VM_DIR/pid" \
+		-kernel "$VM_DIR/kernel" -initrd "$VM_DIR/initrd" \
+		-append 'root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off no_timer_check cryptomgr.notests' \
+		-drive "file=$VM_DIR/disk,format=raw,if=virtio,cache=unsafe" -device virtio-rng-pci \
+		-serial "file:$VM_DIR/console" -device virtio-serial-pci \
+		-chardev "socket,id=control,path=$VM_DIR/control,server=on,wait=off" \
+		-device virtserialport,chardev=control,name=control
+	wait_for test -S "$VM_DIR/control"
+	# The port carries one connection, which every later command shares.
+	background ssh -F "$VM_DIR/ssh_config" -MN -o "ProxyCommand socat - UNIX:$VM_DIR/control" vm
+}
+
+# Waits for the end of the boot.
+vm_wait() {
+	WAIT_SECONDS=280 wait_for test -S "$VM_DIR/master" ||
+		{ tail -n 30 "$VM_DIR/console" /var/log/background && false; }
+}
+
+vm_reboot() {
+	vm 'systemctl --no-block reboot' || true
+	WAIT_SECONDS=200 wait_for test ! -e "$VM_DIR/pid"
+	wait_for test ! -e "$VM_DIR/master"
+	vm_start
+	vm_wait
+}
+
+# vm_put FILE...: copies to the machine's /root.
+vm_put() {
+	local file
+	for file; do
+		vm "cat >/root/${file##*/}" <"$file"
+	done
+}
+
+# Boots, installs the package, and adds the confined "agent" and the ordinary "plain". Root's key
+# opens both. /root/pam.before is /etc/pam.d as it was.
+vm_with_warden() {
+	vm_create
+	"$VM_TOOLS/pack" /var/tmp/warden.deb
+	vm_wait
+	vm_put /var/tmp/warden.deb
+	tar -C / -c usr/local/bin/try-syscall | vm 'tar -C / -x'
+	vm 'bash -e' <<-'EOF'
+		cp -a /etc/pam.d pam.before
+		mkdir -p .ssh
+		ssh-keygen -q -t ed25519 -N '' -f .ssh/id_ed25519
+		echo "* $(cat /etc/ssh/ssh_host_ed25519_key.pub)" >.ssh/known_hosts
+		printf '%s\n' 'BatchMode yes' 'LogLevel ERROR' 'KexAlgorithms curve25519-sha256' >.ssh/config
+		useradd -m -s /bin/bash plain
+		install -D -o plain .ssh/id_ed25519.pub /home/plain/.ssh/authorized_keys
+		dpkg -i warden.deb >/dev/null
+		warden add agent --key .ssh/id_ed25519.pub >/dev/null
+	EOF
+}
