@@ -150,6 +150,11 @@ enum step gate_admit_name(struct client *client, const struct target *name, clie
 	return client->other_name ? client_then(client, next) : client_abort(client);
 }
 
+void gate_forget(struct client *client)
+{
+	(void)client;
+}
+
 void gate_record_allowed(struct client *client)
 {
 	struct decision decision = decide(client);

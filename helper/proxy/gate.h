@@ -10,6 +10,9 @@ enum step gate_admit(struct client *client, const struct target *target, client_
 /* The same for a second name on the way to the target: TLS's server name, or a Host header. */
 enum step gate_admit_name(struct client *client, const struct target *name, client_step *next);
 
+/* Either may leave the client waiting for an administrator or for OPA. This ends that wait. */
+void gate_forget(struct client *client);
+
 /* Whether the client may dial ADDRESS for its target. */
 struct decision gate_decide_address(const struct client *client, const struct address *address);
 

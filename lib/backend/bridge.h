@@ -5,6 +5,8 @@
 #include "plan/plan.h"
 #include "sys/audit.h"
 
+#include <jansson.h>
+
 struct bridge;
 struct event_base;
 
@@ -19,6 +21,13 @@ MUST_CHECK struct bridge *bridge_start(const struct plan *plan, const struct spa
 /* Puts PLAN in force, and returns once it is. A failure leaves the old one. The caller has already
  * refused a change between a shared network and an own one. */
 MUST_CHECK int bridge_reload(struct bridge *bridge, const struct plan *plan, struct error *err);
+
+/* Puts the account's grants in force as they are now, and returns once they are. */
+MUST_CHECK int bridge_regrant(struct bridge *bridge, struct error *err);
+
+/* An object that the caller owns, or NULL: "traffic" and "denials" since the start, "held" and
+ * "grants". Waits a second at most for the proxy's latest counts. */
+json_t *bridge_describe(struct bridge *bridge);
 
 /* Ends the proxy and frees BRIDGE, which may be NULL. Does not wait without a deadline. */
 void bridge_stop(struct bridge *bridge);
