@@ -90,3 +90,5 @@ tests_unit_network_LDADD = $(UNIT_LIBS)
 
 check_PROGRAMS += tests/bench/traffic
 tests_bench_traffic_SOURCES = tests/bench/traffic.c
+
+include helper/proxy/ask.am

@@ -66,8 +66,9 @@ static void on_deadline(evutil_socket_t fd, short events, void *arg)
 	(void)fd, (void)events;
 	struct client *client = arg;
 	client->overdue = true;
-	enum step result = client->dial ? STEP_AGAIN : STEP_END;
-	if (!client->dial && client->language == LANGUAGE_HTTP)
+	bool handled = client->dial || client->inquiry;
+	enum step result = handled ? STEP_AGAIN : STEP_END;
+	if (!handled && client->language == LANGUAGE_HTTP)
 		result = client_fail(client, 408, "the request was not finished within %d seconds",
 				     client->deadline_renews ? IDLE_TIMEOUT_S : REQUEST_TIMEOUT_S);
 	if (result == STEP_END)
@@ -138,6 +139,7 @@ static void drop_errands(struct client *client)
 	stop_waiting(client);
 	if (client->question)
 		channel_withdraw(take_ptr(&client->question));
+	gate_forget(client);
 	dial_free(take_ptr(&client->dial));
 	client_hang_up(client);
 }

@@ -40,7 +40,7 @@ struct client {
 	struct event wake;
 	struct event deadline;
 	bool deadline_renews; /* at each step, so that it limits idle time */
-	bool overdue;         /* for a dial, which handles its own deadlines */
+	bool overdue;         /* for a dial or an inquiry, which handle their own deadlines */
 
 	struct peer near; /* accepted */
 	struct peer far;  /* dialled */
@@ -58,6 +58,7 @@ struct client {
 	const char *path;
 
 	struct question *question; /* put to the supervisor; or NULL */
+	struct inquiry *inquiry;   /* what the gate waits for; or NULL */
 	struct dial *dial;
 	struct http *http;
 };

@@ -49,6 +49,7 @@ static void end_proxy(struct bridge *bridge)
 		(void)TEMP_FAILURE_RETRY(waitpid(bridge->proxy, NULL, 0));
 	}
 	bridge->proxy = 0;
+	desk_forget_held(bridge->desk);
 }
 
 /* The doors stay open, so clients wait in their queues for the next proxy. */
@@ -76,6 +77,8 @@ static void on_report(evutil_socket_t fd, short what, void *arg)
 
 static int send_rules(struct bridge *bridge, struct error *err)
 {
+	if (desk_send_grants(bridge, err) < 0)
+		return -1;
 	int result = 0;
 	for (size_t i = 0; i < bridge->doors.count && result == 0; i++) {
 		const struct door *door = &bridge->doors.items[i];
@@ -193,6 +196,7 @@ static int adopt_plan(struct bridge *bridge, const struct plan *plan, struct err
 	ignore_knocks(bridge);
 	drop_fd(&bridge->rules.fd);
 	doors_close(&bridge->doors);
+	bridge->plan = plan;
 	bridge->rules = rules;
 	bridge->doors = doors;
 	return 0;
@@ -225,7 +229,7 @@ static int build(struct bridge *bridge, const struct plan *plan, struct error *e
 		(void)fail_errno(err, "cannot run " PROXY_PROGRAM);
 		return fail_remedy(err, "install Warden again");
 	}
-	if (adopt_plan(bridge, plan, err) < 0)
+	if (adopt_plan(bridge, plan, err) < 0 || desk_start(bridge, err) < 0)
 		return -1;
 	/* A login should be refused now if its proxy cannot start. */
 	if (!bridge->one_shot && find_proxy_user(bridge, plan, err) < 0)
@@ -274,6 +278,15 @@ int bridge_reload(struct bridge *bridge, const struct plan *plan, struct error *
 	return 0;
 }
 
+int bridge_regrant(struct bridge *bridge, struct error *err)
+{
+	struct error why;
+	int result = desk_read_grants(bridge, err);
+	if (bridge->proxy > 0 && send_rules(bridge, &why) < 0)
+		lose_proxy(bridge, &why);
+	return result;
+}
+
 void bridge_stop(struct bridge *bridge)
 {
 	if (!bridge)
@@ -284,6 +297,7 @@ void bridge_stop(struct bridge *bridge)
 		serve_until(bridge, REPORT_FAILED, STOP_TIMEOUT_MS, &ended);
 	end_proxy(bridge);
 	ignore_knocks(bridge);
+	desk_free(bridge->desk);
 	drop_event(&bridge->pause);
 	drop_event(&bridge->flush);
 	doors_close(&bridge->doors);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/bridge.h"
+#include "backend/bridge_desk.h"
 #include "backend/bridge_protocol.h"
 #include "plan/network.h"
 
@@ -38,6 +39,8 @@ struct bridge {
 	uid_t proxy_uid;
 	gid_t proxy_gid;
 
+	const struct plan *plan;
+	struct desk *desk;
 	struct document rules;
 	struct doors doors;
 	int names;
