@@ -80,7 +80,7 @@ static void add_line(struct reader *reader, const char *control, const char *mod
 	struct pam_stack *stack = reader->stack;
 	bool ours = strcmp(path_name(module), "pam_warden.so") == 0 && refusal_counts(control);
 	stack->has_session = true;
-	stack->has_gate |= ours && strcmp(argument, "gate") == 0;
+	stack->has_gate |= ours && strcmp(argument, "gate") == 0 && reader->skippable == 0;
 	stack->join = PAM_JOIN_MISSING;
 	if (ours && strcmp(argument, "join") == 0)
 		stack->join = reader->skippable > 0 ? PAM_JOIN_SKIPPABLE : PAM_JOIN_LAST;
@@ -92,7 +92,7 @@ static void add_line(struct reader *reader, const char *control, const char *mod
 /* Returns the text of the service or included file NAME, or NULL; errno is ENOENT for none. */
 static char *read_service_file(const char *name, struct error *err)
 {
-	static const char *const dirs[] = { PAM_SERVICES_DIR, "/usr/lib/pam.d" };
+	static const char *const dirs[] = { PAM_SERVICES_DIR, PAM_VENDOR_DIR };
 	for (size_t i = 0; i < ARRAY_SIZE(dirs); i++) {
 		char path[PATH_MAX];
 		if (text_format(path, sizeof(path), "%s/%s", *name == '/' ? "" : dirs[i], name) <
@@ -162,5 +162,7 @@ int pam_stack_load(const char *service, struct pam_stack *stack, struct error *e
 		return -1;
 	if (stack->has_session || strcmp(service, "other") == 0)
 		return 0;
-	return pam_stack_load("other", stack, err);
+	int result = pam_stack_load("other", stack, err);
+	stack->borrowed = true;
+	return result;
 }

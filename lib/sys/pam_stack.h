@@ -7,6 +7,7 @@
 
 /* Fixed by libpam, whatever Warden's own prefix. */
 #define PAM_SERVICES_DIR "/etc/pam.d"
+#define PAM_VENDOR_DIR "/usr/lib/pam.d"
 
 enum pam_join {
 	PAM_JOIN_MISSING,   /* the last session line is not a join whose refusal counts */
@@ -16,7 +17,8 @@ enum pam_join {
 
 struct pam_stack {
 	bool has_session;
-	bool has_gate;
+	bool has_gate; /* that no earlier line can skip */
+	bool borrowed; /* the lines are those of "other" */
 	enum pam_join join;
 };
 

@@ -12,9 +12,8 @@ static const char wsh[] = WSH_PROGRAM;
 static int create(const char *name, struct error *err)
 {
 	/* A key left by a deleted account of this name must not open the new one. */
-	if (keys_remove_all(name, err) < 0 ||
-	    tool_run(err, NULL, USERADD, "--create-home", "--shell", wsh, "--groups", WARDEN_GROUP,
-		     name) < 0)
+	if (keys_forget(name, err) < 0 || tool_run(err, NULL, USERADD, "--create-home", "--shell",
+						   wsh, "--groups", WARDEN_GROUP, name) < 0)
 		return -1;
 	printf("Created the confined account %s\n", name);
 	return 0;
@@ -58,20 +57,21 @@ static int add(const char *name, const char *key_file, struct error *err)
 	AUTO_ARENA struct arena arena = { 0 };
 	if (account_check_name(name, err) < 0 || setup_pam_check(err) < 0)
 		return -1;
-	char *keys = key_file ? keys_read(&arena, key_file, err) : NULL;
-	if (key_file && !keys)
+	key_vec keys = { 0 };
+	if (key_file && keys_read(&arena, key_file, &keys, err) < 0)
 		return -1;
 
 	struct account account;
 	bool exists = account_by_name(name, &account, err) == 0;
 	if ((!exists && errno != ENOENT) ||
 	    (exists ? adopt(&account, err) : create(name, err)) < 0 ||
-	    (keys && keys_add(name, keys, err) < 0))
+	    (key_file &&
+	     (account_by_name(name, &account, err) < 0 || keys_add(&account, &keys, err) < 0)))
 		return -1;
-	if (keys)
+	if (key_file)
 		printf("Log in with: ssh %s@HOST\n", name);
 	else if (!exists)
-		printf("Let a key log in with: warden add %s --key FILE\n", name);
+		printf("Let a key log in with: warden key add %s FILE\n", name);
 	return setup_sshd(err);
 }
 

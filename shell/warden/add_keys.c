@@ -1,12 +1,19 @@
 /* The public keys that may log in to an account, in a file of root's that the drop-in names. */
 #include "shell/warden/setup.h"
+#include "sys/audit.h"
 #include "sys/file.h"
 #include "sys/text.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 
 #define KEY_FILE_LIMIT 65536
+#define KEYGEN "/usr/bin/ssh-keygen"
+/* Not KEYS_DIR itself, which an account could lock. No account's name starts with a dot. */
+#define LOCK_FILE RUN_DIR "/.keys"
 #define BOM "\xef\xbb\xbf"
 #define BLANKS " \t"
 
@@ -50,64 +57,165 @@ static char *trim(char *line)
 	return line + strspn(line, BLANKS);
 }
 
-static int clean_keys(const char *file, char *text, char *keys, struct error *err)
+static bool is_comment(const char *line)
 {
-	char *end = keys;
-	for (unsigned number = 1; text; number++) {
-		const char *line = trim(strsep(&text, "\n"));
-		if (!*line || *line == '#')
-			continue;
-		if (tool_run(err, line, "/usr/bin/ssh-keygen", "-l", "-f", "-") < 0)
-			return fail_context(err, "%s:%u", file, number);
-		end = stpcpy(stpcpy(end, line), "\n");
-	}
-	return end == keys ? fail(err, NO_REMEDY, "%s holds no key", file) : 0;
+	line += strspn(line, BLANKS);
+	return !*line || *line == '#';
 }
 
-char *keys_read(struct arena *arena, const char *file, struct error *err)
+/* Returns 1, or 0 with the reason in ERR if KEY's line is no key, or -1. */
+static int describe(struct arena *arena, struct key *key, struct error *err)
+{
+	if (access(KEYGEN, X_OK) < 0)
+		return fail(err, "install OpenSSH's client", "there is no " KEYGEN);
+	AUTO_FREE char *said = tool_ask(err, key->line, KEYGEN, "-l", "-E", "sha256", "-f", "-");
+	if (!said)
+		return strstr(err->cause, "not a public key") ? 0 : -1;
+	said[strcspn(said, "\n")] = '\0';
+	text_make_printable(said);
+	/* "BITS FINGERPRINT COMMENT (TYPE)" */
+	const char *second = said + strcspn(said, " ");
+	second += strspn(second, " ");
+	key->summary = arena_copy(arena, said, err);
+	key->fingerprint = arena_format(arena, err, "%.*s", (int)strcspn(second, " "), second);
+	return key->summary && key->fingerprint ? 1 : -1;
+}
+
+int keys_read(struct arena *arena, const char *file, key_vec *keys, struct error *err)
 {
 	char *text = read_text(arena, file, err);
-	char *keys = text ? arena_alloc(arena, strlen(text) + 2, err) : NULL;
-	if (!keys || refuse_other_formats(file, text, err) < 0 ||
-	    clean_keys(file, text, keys, err) < 0)
-		return NULL;
-	return keys;
-}
-
-static bool has_line(const char *text, const char *line)
-{
-	for (const char *at = text; (at = strstr(at, line)); at++)
-		if ((at == text || at[-1] == '\n') && at[strlen(line)] == '\n')
-			return true;
-	return false;
-}
-
-int keys_add(const char *name, char *keys, struct error *err)
-{
-	AUTO_ARENA struct arena arena = { 0 };
-	const char *path = arena_format(&arena, err, KEYS_DIR "/%s", name);
-	if (!path)
+	if (!text || refuse_other_formats(file, text, err) < 0)
 		return -1;
-	size_t size = 0;
-	AUTO_FREE char *old = file_read(path, SETUP_FILE_LIMIT, &size, err);
-	char *all =
-		old || errno == ENOENT ? arena_alloc(&arena, size + strlen(keys) + 2, err) : NULL;
-	if (!all)
-		return -1;
-	char *end = stpcpy(all, old ? old : "");
-	if (end > all && end[-1] != '\n')
-		*end++ = '\n';
-	for (const char *line; (line = strsep(&keys, "\n")) && *line;)
-		if (!has_line(all, line))
-			end = stpcpy(stpcpy(end, line), "\n");
-	return file_replace(path, all, strlen(all), 0644, err);
+	for (unsigned number = 1; text; number++) {
+		struct key key = { .line = trim(strsep(&text, "\n")) };
+		if (is_comment(key.line))
+			continue;
+		if (describe(arena, &key, err) <= 0)
+			return fail_context(err, "%s:%u", file, number);
+		if (vec_add(arena, keys, err, key) < 0)
+			return -1;
+	}
+	return keys->count == 0 ? fail(err, NO_REMEDY, "%s holds no key", file) : 0;
 }
 
-int keys_remove_all(const char *name, struct error *err)
+int keys_parse(struct arena *arena, char *text, key_vec *keys, struct error *err)
+{
+	while (text && *text) {
+		struct key key = { .line = arena_copy(arena, strsep(&text, "\n"), err) };
+		if (!key.line || (!is_comment(key.line) && describe(arena, &key, err) < 0) ||
+		    vec_add(arena, keys, err, key) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int keys_load(struct arena *arena, const char *name, key_vec *keys, struct error *err)
+{
+	const char *path = arena_format(arena, err, KEYS_DIR "/%s", name);
+	AUTO_FREE char *text = path ? file_read(path, SETUP_FILE_LIMIT, NULL, err) : NULL;
+	if (!text)
+		return path && errno == ENOENT ? 0 : -1;
+	return keys_parse(arena, text, keys, err);
+}
+
+int keys_forget(const char *name, struct error *err)
 {
 	char path[PATH_MAX];
 	if (text_format(path, sizeof(path), KEYS_DIR "/%s", name) < 0 ||
 	    (unlink(path) < 0 && errno != ENOENT))
 		return fail_errno(err, "cannot delete the keys of %s", name);
 	return 0;
+}
+
+static int save(struct arena *arena, const char *name, const key_vec *keys, struct error *err)
+{
+	if (keys->count == 0)
+		return keys_forget(name, err);
+	size_t size = 0;
+	VEC_EACH (key, keys)
+		size += strlen(key->line) + 1;
+	const char *path = arena_format(arena, err, KEYS_DIR "/%s", name);
+	char *text = path ? arena_alloc(arena, size + 1, err) : NULL;
+	if (!text)
+		return -1;
+	char *end = text;
+	VEC_EACH (key, keys)
+		end = stpcpy(stpcpy(end, key->line), "\n");
+	return file_replace(path, text, size, 0644, err);
+}
+
+/* Saves KEYS, and logs that CHANGED were added or removed. Returns how many those are. */
+static int commit(struct arena *arena, const struct account *account, const key_vec *keys,
+		  const char *action, const key_vec *changed, struct error *err)
+{
+	struct audit *audit = audit_open(account, false, err);
+	int result = audit ? save(arena, account->name, keys, err) : -1;
+	VEC_EACH (key, changed)
+		if (result == 0)
+			result = audit_record(audit, err, "admin", VERDICT_ALLOW, NULL, "action",
+					      action, "fingerprint", key->fingerprint, NULL);
+	audit_close(audit);
+	return result < 0 ? -1 : (int)changed->count;
+}
+
+/* Or of two changes at once, one could bring back a key that the other removed. */
+static int lock_keys(struct error *err)
+{
+	if (mkdir(RUN_DIR, 0700) < 0 && errno != EEXIST)
+		return fail_errno(err, "cannot create " RUN_DIR);
+	AUTO_CLOSE int lock = open(LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (lock < 0 || flock(lock, LOCK_EX) < 0)
+		return fail_errno(err, "cannot lock " LOCK_FILE);
+	return take_fd(&lock);
+}
+
+static bool has_line(const key_vec *keys, const struct key *wanted)
+{
+	VEC_EACH (key, keys)
+		if (strcmp(key->line, wanted->line) == 0)
+			return true;
+	return false;
+}
+
+bool keys_has_fingerprint(const key_vec *keys, const struct key *wanted)
+{
+	VEC_EACH (key, keys)
+		if (wanted->fingerprint && strcmp(key->fingerprint, wanted->fingerprint) == 0)
+			return true;
+	return false;
+}
+
+int keys_add(const struct account *account, const key_vec *keys, struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	AUTO_CLOSE int lock = lock_keys(err);
+	key_vec all = { 0 };
+	key_vec added = { 0 };
+	if (lock < 0 || keys_load(&arena, account->name, &all, err) < 0)
+		return -1;
+	VEC_EACH (key, keys)
+		if (!has_line(&all, key) && (vec_add(&arena, &all, err, *key) < 0 ||
+					     vec_add(&arena, &added, err, *key) < 0))
+			return -1;
+	return commit(&arena, account, &all, "key-add", &added, err);
+}
+
+int keys_remove(const struct account *account, const key_vec *keys, struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	AUTO_CLOSE int lock = lock_keys(err);
+	key_vec all = { 0 };
+	key_vec kept = { 0 };
+	key_vec removed = { 0 };
+	if (lock < 0)
+		return -1;
+	/* To remove them all must work even when they cannot be named. */
+	if (keys_load(&arena, account->name, &all, err) < 0)
+		return keys ? -1 : keys_forget(account->name, err);
+	VEC_EACH (key, &all) {
+		key_vec *to = keys && !keys_has_fingerprint(keys, key) ? &kept : &removed;
+		if ((to == &kept || key->fingerprint) && vec_add(&arena, to, err, *key) < 0)
+			return -1;
+	}
+	return commit(&arena, account, &kept, "key-remove", &removed, err);
 }

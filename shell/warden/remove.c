@@ -34,7 +34,7 @@ static int remove_account(const char *name, struct error *err)
 		return confined < 0 ? -1 : fail(err, NO_REMEDY, "%s is not confined", name);
 
 	/* In this order, the account is confined or closed whichever step fails. */
-	if (close_account(name, err) < 0 || keys_remove_all(name, err) < 0 ||
+	if (close_account(name, err) < 0 || keys_remove(&account, NULL, err) < 0 ||
 	    control_stop(name, err) < 0 || release(&account, err) < 0)
 		return -1;
 	printf("Released %s and closed it to logins. Its files remain in %s.\n"

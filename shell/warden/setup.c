@@ -1,6 +1,7 @@
 /* warden setup [--undo] */
 #include "shell/warden/setup.h"
 #include "shell/warden/commands.h"
+#include "sys/file.h"
 
 #include <grp.h>
 #include <pwd.h>
@@ -54,9 +55,21 @@ static int list_shell(const char *line, struct error *err)
 	return found <= 0 ? found : marked_file_save(&arena, &file, NULL, line, err);
 }
 
+int setup_refuse_selinux(struct error *err)
+{
+	AUTO_FREE char *mode = file_read("/sys/fs/selinux/enforce", 32, NULL, err);
+	if (!mode)
+		return errno == ENOENT ? 0 : -1;
+	if (*mode == '0')
+		return 0;
+	return fail(err, "use another host, or make SELinux permissive",
+		    "SELinux is enforcing, which is unsupported: Warden has no policy for it");
+}
+
 static int set_up(struct error *err)
 {
-	if (make_directories(err) < 0 || make_identities(err) < 0 || setup_pam(err) < 0 ||
+	if (setup_refuse_selinux(err) < 0 || setup_pam_check_writable(err) < 0 ||
+	    make_directories(err) < 0 || make_identities(err) < 0 || setup_pam(err) < 0 ||
 	    list_shell(WSH_PROGRAM "\n", err) < 0 || setup_sshd(err) < 0)
 		return -1;
 	puts("Warden is set up. Add an account with: warden add NAME --key FILE");

@@ -1,4 +1,4 @@
-/* What `warden setup`, `add` and `remove` share. All of it needs root. */
+/* What `warden setup`, `add`, `remove`, `key` and `doctor` share. All of it needs root. */
 #pragma once
 
 #include "sys/account.h"
@@ -9,6 +9,12 @@
 #define KEYS_DIR WARDEN_ETC_DIR "/keys"
 #define SETUP_FILE_LIMIT ((size_t)1 << 20)
 
+#define SSHD "/usr/sbin/sshd"
+/* The drop-in's lines for every confined account, and for one with require_pam = false. Without
+ * PAM, only what passes through the shell is confined. */
+#define SSHD_CONFINED_FILE WARDEN_DATADIR "/sshd/confined"
+#define SSHD_WITHOUT_PAM "\tDisableForwarding yes\n\tForceCommand " WSH_PROGRAM " --ssh-command\n"
+
 #define NOLOGIN "/usr/sbin/nologin"
 #define USERADD "/usr/sbin/useradd"
 #define USERMOD "/usr/sbin/usermod"
@@ -18,6 +24,14 @@
 /* Runs a system tool, named by its path, on INPUT (or NULL). Fails with what it printed. */
 #define tool_run(err, input, ...) tool_run_argv((const char *[]){ __VA_ARGS__, NULL }, input, err)
 MUST_CHECK int tool_run_argv(const char *const *argv, const char *input, struct error *err);
+
+/* The same for a tool that changes nothing, and so may be ended if it takes too long. Returns its
+ * standard output, which the caller frees, or NULL. */
+#define tool_ask(err, input, ...) tool_ask_argv((const char *[]){ __VA_ARGS__, NULL }, input, err)
+MUST_CHECK char *tool_ask_argv(const char *const *argv, const char *input, struct error *err);
+
+/* Fails if SELinux is enforcing. */
+MUST_CHECK int setup_refuse_selinux(struct error *err);
 
 /* Adds the name of each confined account that the host can list. */
 MUST_CHECK int setup_list_accounts(struct arena *arena, string_vec *names, struct error *err);
@@ -38,19 +52,59 @@ MUST_CHECK int marked_file_load(struct arena *arena, const char *path, struct ma
 MUST_CHECK int marked_file_save(struct arena *arena, const struct marked_file *file,
 				const char *first, const char *last, struct error *err);
 
+/* Makes PATH a file that is one block of LINES, or deletes it if they are NULL. */
+MUST_CHECK int marked_file_own(struct arena *arena, const char *path, const char *lines,
+			       struct error *err);
+
 /* These edit PAM's files. setup_pam_check changes nothing, and fails unless setup's work stands. */
 MUST_CHECK int setup_pam(struct error *err);
 MUST_CHECK int setup_pam_undo(struct error *err);
 MUST_CHECK int setup_pam_check(struct error *err);
+
+/* Changes nothing. Fails, and prints the lines to add, if a file that needs them is read-only. */
+MUST_CHECK int setup_pam_check_writable(struct error *err);
+
+/* Adds the name of each PAM service that must have a gate if it has session lines. */
+MUST_CHECK int setup_pam_services(struct arena *arena, string_vec *services, struct error *err);
+
+/* Whether setup gives SERVICE the join. */
+bool setup_pam_joins(const char *service);
 
 /* These bring sshd's drop-in up to date with the accounts and policy, or delete it, and have a
  * running sshd read it. They do nothing on a host without sshd. */
 MUST_CHECK int setup_sshd(struct error *err);
 MUST_CHECK int setup_sshd_undo(struct error *err);
 
-/* Returns the public keys in FILE ("-": standard input), one on each line, or NULL. */
-MUST_CHECK char *keys_read(struct arena *arena, const char *file, struct error *err);
+/* Makes what sshd needs in order to check its configuration. */
+MUST_CHECK int setup_sshd_prepare(struct error *err);
 
-/* Adds KEYS, from keys_read, to those that may log in to NAME; or deletes all that may. */
-MUST_CHECK int keys_add(const char *name, char *keys, struct error *err);
-MUST_CHECK int keys_remove_all(const char *name, struct error *err);
+/* The sshd that is listening, or 0. */
+pid_t setup_sshd_pid(void);
+
+struct key {
+	const char *line;        /* as in an authorized_keys file */
+	const char *fingerprint; /* "SHA256:..."; NULL if LINE is no key */
+	const char *summary;     /* as ssh-keygen -l prints it, and printable */
+};
+
+typedef VEC(struct key) key_vec;
+
+/* Adds the public keys in FILE ("-": standard input). Fails for none, and for any other line. */
+MUST_CHECK int keys_read(struct arena *arena, const char *file, key_vec *keys, struct error *err);
+
+/* Adds each line of TEXT, an authorized_keys file, whether or not it is a key. */
+MUST_CHECK int keys_parse(struct arena *arena, char *text, key_vec *keys, struct error *err);
+
+/* The same for the file that Warden keeps for NAME, if there is one. */
+MUST_CHECK int keys_load(struct arena *arena, const char *name, key_vec *keys, struct error *err);
+
+/* Whether WANTED is among KEYS, all of which have a fingerprint. */
+bool keys_has_fingerprint(const key_vec *keys, const struct key *wanted);
+
+/* These change that file, and record each change in the audit log. keys_remove goes by fingerprint,
+ * and removes all if KEYS is NULL. Each returns how many keys it added or removed, or -1. */
+MUST_CHECK int keys_add(const struct account *account, const key_vec *keys, struct error *err);
+MUST_CHECK int keys_remove(const struct account *account, const key_vec *keys, struct error *err);
+
+/* Deletes that file, for an account that does not exist. */
+MUST_CHECK int keys_forget(const char *name, struct error *err);

@@ -76,3 +76,19 @@ int marked_file_save(struct arena *arena, const struct marked_file *file, const 
 	printf("%s %s\n", first || last ? "Edited" : "Restored", file->path);
 	return 0;
 }
+
+int marked_file_own(struct arena *arena, const char *path, const char *lines, struct error *err)
+{
+	AUTO_FREE char *old = file_read(path, SETUP_FILE_LIMIT, NULL, err);
+	const char *text = old || errno == ENOENT ? block(arena, BEGIN_FIRST, lines, err) : NULL;
+	if (!text)
+		return -1;
+	if (strcmp(text, old ? old : "") == 0)
+		return 0;
+	if (!lines && unlink(path) < 0)
+		return fail_errno(err, "cannot delete %s", path);
+	if (lines && file_replace(path, text, strlen(text), 0644, err) < 0)
+		return -1;
+	printf("%s %s\n", lines ? "Wrote" : "Deleted", path);
+	return 0;
+}

@@ -6,16 +6,17 @@
 
 #include <err.h>
 #include <poll.h>
+#include <regex.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#define SSHD "/usr/sbin/sshd"
 #define SSHD_CONFIG "/etc/ssh/sshd_config"
 #define DROP_IN_DIR SSHD_CONFIG ".d"
 /* Early, because the first Match block to set an option wins. */
 #define DROP_IN DROP_IN_DIR "/00-warden.conf"
+#define INCLUDE "Include " DROP_IN
 #define PID_FILE "/run/sshd.pid"
 #define RELOAD_WAIT_MS 10000
 #define RELOAD_POLL_MS 10
@@ -34,10 +35,8 @@ static int print_account(FILE *out, const char *name, const char *options, struc
 	bool require_pam = settings_number(&policy.values, "require_pam");
 	if (!member || !require_pam)
 		fprintf(out, "Match User %s\n%s", name, member ? "" : options);
-	/* Without PAM, only what passes through the shell is confined. */
 	if (!require_pam)
-		fputs("\tDisableForwarding yes\n\tForceCommand " WSH_PROGRAM " --ssh-command\n",
-		      out);
+		fputs(SSHD_WITHOUT_PAM, out);
 	return 0;
 }
 
@@ -45,8 +44,7 @@ static int print_drop_in(FILE *out, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	string_vec names = { 0 };
-	AUTO_FREE char *options =
-		file_read(WARDEN_DATADIR "/sshd/confined", SETUP_FILE_LIMIT, NULL, err);
+	AUTO_FREE char *options = file_read(SSHD_CONFINED_FILE, SETUP_FILE_LIMIT, NULL, err);
 	if (!options || setup_list_accounts(&arena, &names, err) < 0)
 		return -1;
 	fprintf(out,
@@ -95,26 +93,40 @@ static bool await_sshd(const struct stat *before)
 	return false;
 }
 
-/* By its pid file, which sshd writes under any init system or none. */
-static bool reload_sshd(void)
+/* By its pid file, which sshd writes under any init system or none. A stale file may name a process
+ * of anyone's. */
+pid_t setup_sshd_pid(void)
 {
 	struct error ignored;
 	AUTO_FREE char *number = file_read(PID_FILE, 32, NULL, &ignored);
-	long pid = number ? strtol(number, NULL, 10) : 0;
+	pid_t pid = number ? (pid_t)strtol(number, NULL, 10) : 0;
 	char path[64];
-	text_cut(path, sizeof(path), "/proc/%ld/comm", pid);
-	AUTO_FREE char *name = file_read(path, 32, NULL, &ignored);
-	struct stat before;
-	return name && strcmp(name, "sshd\n") == 0 && stat(PID_FILE, &before) == 0 &&
-	       kill((pid_t)pid, SIGHUP) == 0 && await_sshd(&before);
+	text_cut(path, sizeof(path), "/proc/%d/status", pid);
+	AUTO_FREE char *status = file_read(path, SETUP_FILE_LIMIT, NULL, &ignored);
+	bool is_sshd = status && text_starts_with(status, "Name:\tsshd\n");
+	return is_sshd && strstr(status, "\nUid:\t0\t0\t0\t") ? pid : 0;
 }
 
-static int check_sshd(struct error *err)
+static void reload_sshd(void)
+{
+	pid_t pid = setup_sshd_pid();
+	struct stat before;
+	bool reloaded = pid > 0 && stat(PID_FILE, &before) == 0 && kill(pid, SIGHUP) == 0 &&
+			await_sshd(&before);
+	puts(reloaded ? "Reloaded sshd" : "If sshd is running, reload it");
+}
+
+int setup_sshd_prepare(struct error *err)
 {
 	/* Debian's sshd -t fails until the first start has made this. */
 	if (mkdir("/run/sshd", 0755) < 0 && errno != EEXIST)
 		return fail_errno(err, "cannot create /run/sshd");
-	return tool_run(err, NULL, SSHD, "-t");
+	return 0;
+}
+
+static int check_sshd(struct error *err)
+{
+	return setup_sshd_prepare(err) < 0 ? -1 : tool_run(err, NULL, SSHD, "-t");
 }
 
 static int replace_drop_in(const char *old, const char *text, struct error *err)
@@ -125,7 +137,7 @@ static int replace_drop_in(const char *old, const char *text, struct error *err)
 		return -1;
 	if (check_sshd(err) == 0) {
 		printf("%s " DROP_IN "\n", text ? "Wrote" : "Deleted");
-		puts(reload_sshd() ? "Reloaded sshd" : "If sshd is running, reload it");
+		reload_sshd();
 		return 0;
 	}
 	if (was_valid)
@@ -145,6 +157,50 @@ static int update_drop_in(const char *text, struct error *err)
 	return same ? 0 : replace_drop_in(old, text, err);
 }
 
+/* Returns 1 or 0, or -1. */
+static int includes_drop_ins(const char *config, struct error *err)
+{
+	regex_t line;
+	if (regcomp(&line, "^[ \t]*Include[ \t=][^#]*sshd_config\\.d/(\\*|00-warden)",
+		    REG_EXTENDED | REG_ICASE | REG_NEWLINE | REG_NOSUB) != 0)
+		return fail_memory(err);
+	bool found = regexec(&line, config, 0, NULL, 0) == 0;
+	regfree(&line);
+	return found;
+}
+
+/* Gives a configuration that reads no drop-ins a line that reads Warden's, or takes that out. */
+static int update_include(bool wanted, struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct marked_file file;
+	int found = marked_file_load(&arena, SSHD_CONFIG, &file, err);
+	int included = found > 0 ? includes_drop_ins(file.own, err) : found;
+	if (found <= 0 || included < 0)
+		return included;
+	bool needed = wanted && !included;
+	if (needed == (strcmp(file.own, file.found) != 0))
+		return 0;
+	struct error fault;
+	bool was_valid = check_sshd(&fault) == 0;
+	if (marked_file_save(&arena, &file, needed ? INCLUDE "\n" : NULL, NULL, err) < 0)
+		return needed ? fail_remedy(err, "put \"" INCLUDE "\" at the top of " SSHD_CONFIG)
+			      : -1;
+	if (needed)
+		puts("  It now starts with: " INCLUDE);
+	if (check_sshd(&fault) == 0) {
+		reload_sshd();
+		return 0;
+	}
+	if (!needed || !was_valid)
+		return 0;
+	if (marked_file_load(&arena, SSHD_CONFIG, &file, err) <= 0 ||
+	    marked_file_save(&arena, &file, NULL, NULL, err) < 0)
+		return -1;
+	return fail(err, "copy the lines of " DROP_IN " to the end of " SSHD_CONFIG,
+		    "took back the Include: %s", fault.cause);
+}
+
 int setup_sshd(struct error *err)
 {
 	if (access(SSHD, X_OK) < 0)
@@ -152,14 +208,10 @@ int setup_sshd(struct error *err)
 	AUTO_FREE char *text = NULL;
 	if (make_drop_in(&text, err) < 0 || update_drop_in(text, err) < 0)
 		return -1;
-	AUTO_FREE char *config = file_read(SSHD_CONFIG, SETUP_FILE_LIMIT, NULL, err);
-	if (config && !strstr(config, "sshd_config.d/"))
-		warnx("sshd does not read " DROP_IN "; put \"Include " DROP_IN_DIR
-		      "/*.conf\" at the top of " SSHD_CONFIG);
-	return 0;
+	return update_include(true, err);
 }
 
 int setup_sshd_undo(struct error *err)
 {
-	return update_drop_in(NULL, err);
+	return update_include(false, err) < 0 ? -1 : update_drop_in(NULL, err);
 }
