@@ -44,3 +44,13 @@ copy_checkout() {
 	tar -C "$CHECKOUT" --exclude .git --exclude .build -c . |
 		tar -C "$1" -x --no-same-owner --no-overwrite-dir
 }
+
+# The virtual machine runs Debian 12 on x86-64, and gets the programs that were built here.
+vm_supported() {
+	grep -qx VERSION_CODENAME=bookworm /etc/os-release && [[ $(dpkg --print-architecture) == amd64 ]]
+}
+
+# Prints where a private host has the virtual machine's image.
+vm_image() {
+	echo "/var/lib/warden-vm/$(sha256sum <"$CHECKOUT/tests/vm/make-image" | cut -c -12)"
+}

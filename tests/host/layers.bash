@@ -21,7 +21,7 @@ layers_missing() {
 	list_entries "${@:2}" | grep -vxFf <(cat "$layers"/[0-9]*/"$1" 2>/dev/null) || true
 }
 
-# layers_add KIND LIST...: installs what is missing into a new layer. KIND is deb or npm.
+# layers_add KIND LIST...: installs what is missing into a new layer. KIND is deb, npm or vm.
 layers_add() (
 	[[ $(layers_missing "$@") ]] || return 0
 	exec 8>"$layers/lock"
@@ -29,7 +29,11 @@ layers_add() (
 	mapfile -t missing < <(layers_missing "$@")
 	((${#missing[@]})) || return 0
 
-	say "Installing ${#missing[@]} $1 packages into $CACHE; the machine itself gets none..."
+	if [[ $1 == vm ]]; then
+		say "Building the virtual machine's image in $CACHE..."
+	else
+		say "Installing ${#missing[@]} $1 packages into $CACHE; the machine itself gets none..."
+	fi
 	layers_select
 	rm -rf "$layers/new" && mkdir "$layers/new" &&
 		quietly "$CHECKOUT/tests/host/enter" --layer "$layers/new" \
@@ -76,5 +80,14 @@ layers_prepare() {
 				say "No npm packages: the tests that need them will be skipped."
 		fi
 	fi
+	layers_select
+}
+
+# Adds the virtual machine's image, after layers_prepare.
+layers_prepare_vm() {
+	vm_supported || return 0
+	vm_image >"$layers/image.$$"
+	layers_add vm "$layers/image.$$" || say "Cannot build the virtual machine's image."
+	rm "$layers/image.$$"
 	layers_select
 }
