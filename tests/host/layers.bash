@@ -21,7 +21,7 @@ layers_missing() {
 	list_entries "${@:2}" | grep -vxFf <(cat "$layers"/[0-9]*/"$1" 2>/dev/null) || true
 }
 
-# layers_add KIND LIST...: installs what is missing into a new layer. KIND is deb, npm or vm.
+# layers_add KIND LIST...: installs what is missing into a new layer. KIND is deb, npm, conda or vm.
 layers_add() (
 	[[ $(layers_missing "$@") ]] || return 0
 	exec 8>"$layers/lock"
@@ -75,10 +75,10 @@ layers_prepare() {
 		layers_add deb "$lists"/packages/{build,demo}.txt || die "cannot install packages"
 	else
 		layers_add deb "$lists"/packages/*.txt || die "cannot install packages"
-		if compgen -G "$lists/npm/*.txt" >/dev/null; then
-			layers_add npm "$lists"/npm/*.txt ||
-				say "No npm packages: the tests that need them will be skipped."
-		fi
+		layers_add npm "$lists"/npm/*.txt ||
+			say "No npm packages: the tests that need them will be skipped."
+		! command -v micromamba >/dev/null || layers_add conda "$lists"/conda/*.txt ||
+			say "No conda packages: the tests that need them will be skipped."
 	fi
 	layers_select
 }
