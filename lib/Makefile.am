@@ -11,6 +11,7 @@ lib_libsys_la_SOURCES = \
 	lib/sys/file.c lib/sys/file.h \
 	lib/sys/lent.c lib/sys/lent.h \
 	lib/sys/message.c lib/sys/message.h \
+	lib/sys/mounts.c lib/sys/mounts.h \
 	lib/sys/path.c lib/sys/path.h \
 	lib/sys/permission.c lib/sys/permission.h \
 	lib/sys/places.h \
@@ -24,7 +25,6 @@ lib_libwarden_la_SOURCES = \
 	lib/backend/bwrap.c lib/backend/bwrap.h \
 	lib/backend/init.h \
 	lib/backend/job.c lib/backend/job.h \
-	lib/backend/mounts.c lib/backend/mounts.h \
 	lib/backend/pins.c \
 	lib/backend/prepare.c \
 	lib/backend/reader.c lib/backend/reader.h \

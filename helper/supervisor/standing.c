@@ -34,10 +34,13 @@ static void on_broken(void *arg, const struct error *why)
 	standing_record(helper, "sandbox", VERDICT_DENY, "stop", why->cause);
 }
 
-static struct plan *make_plan(const struct account *account, struct error *err)
+/* After a failure, *READABLE says whether the policy's text was sound. */
+static struct plan *make_plan(const struct account *account, bool *readable, struct error *err)
 {
 	struct policy_request request = { .account = account, .use = POLICY_ACCOUNT };
-	struct plan *plan = plan_new(&request, false, err);
+	AUTO_POLICY struct policy policy = { 0 };
+	*readable = policy_load(&policy, &request, err) == 0;
+	struct plan *plan = *readable ? plan_from_policy(&policy, false, err) : NULL;
 	if (!plan && !err->remedy[0])
 		(void)fail_remedy(err,
 				  "an administrator can see every fault with \"warden check\"");
@@ -49,7 +52,8 @@ static struct plan *make_plan(const struct account *account, struct error *err)
 static int start(struct helper *helper, const struct account *account, struct error *err)
 {
 	struct supervisor supervisor = { helper->base, helper->audit, on_broken, helper };
-	struct plan *plan = make_plan(account, err);
+	bool readable = false;
+	struct plan *plan = make_plan(account, &readable, err);
 	helper->sandbox = plan ? sandbox_new(plan, &supervisor, err) : NULL;
 	if (!helper->sandbox)
 		return -1;
@@ -93,12 +97,13 @@ int standing_reload(struct helper *helper, struct error *err)
 		return 0;
 	unsigned long long stamp = policy_stamp();
 	struct account account = sandbox_plan(helper->sandbox)->policy.account;
-	struct plan *plan = make_plan(&account, err);
+	bool readable = false;
+	struct plan *plan = make_plan(&account, &readable, err);
 	enum reload_result result =
 		plan ? sandbox_reload(helper->sandbox, plan, err) : RELOAD_REFUSED;
 	/* The administrator now knows of a bad policy, and was promised that the old one stays. A
-	 * good one that needs a restart gets it when the sandbox is next idle. */
-	if (!plan || result == RELOAD_DONE)
+	 * sound one that is not all in force is tried again when the sandbox is next idle. */
+	if (!readable || result == RELOAD_DONE)
 		helper->stamp = stamp;
 	bool applied = result == RELOAD_DONE || result == RELOAD_PARTLY;
 	standing_record(helper, "admin", applied ? VERDICT_ALLOW : VERDICT_DENY, "reload",

@@ -1,7 +1,7 @@
 #include "backend/attach.h"
 
-#include "backend/mounts.h"
 #include "sys/file.h"
+#include "sys/mounts.h"
 #include "sys/path.h"
 #include "sys/text.h"
 
@@ -27,6 +27,15 @@ int site_open(const struct site *site, const char *path, mode_t makes)
 	if (site->staged && path_within(path, site->staged))
 		return mount_point_open(site->stage, path + strlen(site->staged), makes, 0755);
 	return mount_point_open(site->root, path, makes, 0755);
+}
+
+int site_open_above(const struct site *site, const char *path, mode_t makes)
+{
+	char above[PATH_MAX];
+	if (text_format(above, sizeof(above), "%s", path) < 0)
+		return -1;
+	path_cut_name(above);
+	return site_open(site, above, makes);
 }
 
 bool attach_has_children(const struct plan *plan, const struct plan_path *entry)
@@ -109,10 +118,7 @@ static int make_tree(struct site *site, const struct plan_path *entry, int targe
 
 static int make_link(const struct site *site, const struct plan_path *entry, struct error *err)
 {
-	char above[PATH_MAX];
-	text_cut(above, sizeof(above), "%s", entry->path);
-	path_cut_name(above);
-	AUTO_CLOSE int dir = site_open(site, above, S_IFDIR | 0755);
+	AUTO_CLOSE int dir = site_open_above(site, entry->path, S_IFDIR | 0755);
 	if (dir < 0 ||
 	    (symlinkat(entry->content, dir, path_name(entry->path)) < 0 && errno != EEXIST))
 		return fail_errno(err, "cannot make the link");

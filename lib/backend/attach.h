@@ -22,8 +22,9 @@ struct site {
 
 MUST_CHECK int site_enter(struct site *site, bool host, struct error *err);
 
-/* Opens the sandbox's PATH, as mount_point_open does. */
+/* Open the sandbox's PATH, or the directory that holds it, as mount_point_open does. */
 MUST_CHECK int site_open(const struct site *site, const char *path, mode_t makes);
+MUST_CHECK int site_open_above(const struct site *site, const char *path, mode_t makes);
 
 /* Whether a mount that PLAN has beneath ENTRY needs a mount point in it. */
 bool attach_has_children(const struct plan *plan, const struct plan_path *entry);

@@ -3,7 +3,7 @@
  * tree that the account uses there is then no boundary for rename and link to stop at. */
 #include "backend/attach.h"
 
-#include "backend/mounts.h"
+#include "sys/mounts.h"
 #include "sys/path.h"
 
 #include <string.h>

@@ -1,9 +1,10 @@
 /* The few things that a sandbox needs made on the host. */
 #include "backend/view.h"
 
-#include "backend/mounts.h"
 #include "sys/child.h"
 #include "sys/file.h"
+#include "sys/mounts.h"
+#include "sys/path.h"
 #include "sys/privileges.h"
 
 #include <fcntl.h>
@@ -30,20 +31,28 @@ static int fill(int fd, const struct plan_path *entry, struct error *err)
 	return 0;
 }
 
-static bool needs_placeholder(const struct plan_path *entry)
+struct errand {
+	const struct plan *plan;
+	const char *removed;
+};
+
+static bool needs_placeholder(const struct errand *errand, const struct plan_path *entry)
 {
-	return entry->create && !entry->implied &&
-	       (!entry->state || plan_shows_host(entry->parent));
+	if (entry->implied || (entry->state && !plan_shows_host(entry->parent)))
+		return false;
+	return errand->removed ? entry->placeholder && path_within(entry->path, errand->removed)
+			       : entry->create;
 }
 
 /* With the account's own rights, so that nothing it has planted can lead root astray. */
 static int make_placeholders(void *arg, struct error *err)
 {
-	const struct plan *plan = arg;
+	const struct errand *errand = arg;
+	const struct plan *plan = errand->plan;
 	if (privileges_become_account(&plan->policy.account, err) < 0)
 		return -1;
 	VEC_EACH (entry, &plan->paths) {
-		if (!needs_placeholder(entry))
+		if (!needs_placeholder(errand, entry))
 			continue;
 		AUTO_CLOSE int fd =
 			make(entry->state ? entry->path : entry->source, entry->mode, err);
@@ -66,13 +75,14 @@ static int make_state(const struct plan *plan, const struct plan_path *entry, st
 	return 0;
 }
 
-int view_prepare_host(const struct plan *plan, struct error *err)
+int view_prepare_host(const struct plan *plan, const char *removed, struct error *err)
 {
+	struct errand errand = { plan, removed };
 	bool placeholders = false;
 	VEC_EACH (entry, &plan->paths) {
-		placeholders |= needs_placeholder(entry);
-		if (entry->state && make_state(plan, entry, err) < 0)
+		placeholders |= needs_placeholder(&errand, entry);
+		if (entry->state && !removed && make_state(plan, entry, err) < 0)
 			return -1;
 	}
-	return placeholders ? child_run(make_placeholders, (void *)plan, err) : 0;
+	return placeholders ? child_run(make_placeholders, &errand, err) : 0;
 }

@@ -56,7 +56,8 @@ static int start(struct sandbox *sandbox, struct error *err)
 	struct audit *audit = sandbox->supervisor.audit;
 	struct view_job job = { VIEW_BUILD, &sandbox->spaces, .plan = plan };
 	/* The filter is compiled while bwrap works. */
-	if (bwrap_launch(&sandbox->bwrap, plan, err) < 0 || view_prepare_host(plan, err) < 0 ||
+	if (bwrap_launch(&sandbox->bwrap, plan, err) < 0 ||
+	    view_prepare_host(plan, NULL, err) < 0 ||
 	    !(sandbox->filter = filter_new(plan, base, audit, err)) ||
 	    !(sandbox->watch = watch_plan(sandbox, plan, err)) ||
 	    bwrap_await(&sandbox->bwrap, plan->one_shot, &sandbox->spaces, err) < 0)
@@ -163,7 +164,7 @@ enum reload_result sandbox_reload(struct sandbox *sandbox, struct plan *plan, st
 		return RELOAD_REFUSED;
 	}
 	if (plan_succeed(plan, sandbox->plan, &removable, err) < 0 ||
-	    view_prepare_host(plan, err) < 0)
+	    view_prepare_host(plan, NULL, err) < 0)
 		return RELOAD_REFUSED;
 	struct watch *watch = watch_plan(sandbox, plan, err);
 	if (!watch || bridge_reload(sandbox->bridge, plan, err) < 0) {

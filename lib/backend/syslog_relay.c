@@ -1,7 +1,7 @@
 #include "backend/syslog_relay.h"
 
-#include "backend/mounts.h"
 #include "sys/file.h"
+#include "sys/mounts.h"
 #include "sys/path.h"
 #include "sys/places.h"
 #include "sys/text.h"

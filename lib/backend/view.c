@@ -1,11 +1,10 @@
 #include "backend/attach.h"
 
 #include "backend/bwrap.h"
-#include "backend/mounts.h"
 #include "sys/child.h"
+#include "sys/mounts.h"
 #include "sys/path.h"
 #include "sys/places.h"
-#include "sys/text.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -42,7 +41,9 @@ bool view_differs(const struct plan *plan, const struct plan_path *entry, const 
 	for (const struct plan_path *now = entry; entry->kind == PATH_HIDDEN && now;) {
 		now = next_mount(plan, now, entry->path);
 		was = next_mount(old, was, entry->path);
-		if (!now != !was || (now && strcmp(now->path, was->path) != 0))
+		if (!now != !was ||
+		    (now && (strcmp(now->path, was->path) != 0 ||
+			     (now->kind == PATH_LINK && view_differs(plan, now, old)))))
 			return true;
 	}
 	return false;
@@ -95,10 +96,7 @@ static void demote_covered(const struct view_job *job, const struct plan_path *e
 /* Detaches the top mount at PATH. Returns 1, or 0 if it has none, or -1. */
 static int unmount(const struct site *site, const char *path, struct error *err)
 {
-	char above[PATH_MAX];
-	text_cut(above, sizeof(above), "%s", path);
-	path_cut_name(above);
-	AUTO_CLOSE int dir = site_open(site, above, 0);
+	AUTO_CLOSE int dir = site_open_above(site, path, 0);
 	if (dir >= 0 && fchdir(dir) == 0 &&
 	    umount2(path_name(path), MNT_DETACH | UMOUNT_NOFOLLOW) == 0)
 		return 1;
@@ -180,6 +178,21 @@ static int update(struct site *site, struct error *err)
 		if (replace_tree(site, entry, err) < 0)
 			return -1;
 		replaced = entry->path;
+	}
+	return 0;
+}
+
+/* One in a mask cannot be removed, but that mask is made anew. */
+static int remove_old_links(const struct site *site, struct error *err)
+{
+	const struct view_job *job = site->job;
+	VEC_EACH (link, &job->old->paths) {
+		if (link->kind != PATH_LINK || !view_differs(job->old, link, job->plan))
+			continue;
+		AUTO_CLOSE int dir = site_open_above(site, link->path, 0);
+		if ((dir < 0 || unlinkat(dir, path_name(link->path), 0) < 0) && !link->parent &&
+		    errno != ENOENT && errno != EISDIR)
+			return fail_errno(err, "cannot remove the link %s", link->path);
 	}
 	return 0;
 }
@@ -267,6 +280,7 @@ static int work(void *arg, struct error *err)
 		return update(&site, err);
 	/* Only root's own sandboxes are reloaded, and there the skeleton is root's. */
 	if (set_skeleton_writable(&site, true, err) < 0 ||
+	    (job->old && remove_old_links(&site, err) < 0) ||
 	    (job->task == VIEW_BUILD ? build(&site, err) : update(&site, err)) < 0)
 		return -1;
 	for (size_t i = 0; job->removable && i < job->removable->count; i++)

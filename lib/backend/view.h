@@ -26,5 +26,6 @@ MUST_CHECK int view_apply(const struct view_job *job, struct error *err);
 /* Whether ENTRY of PLAN is not as OLD has it. */
 bool view_differs(const struct plan *plan, const struct plan_path *entry, const struct plan *old);
 
-/* Makes what PLAN needs on the host: the sandbox's lasting state, and its missing placeholders. */
-MUST_CHECK int view_prepare_host(const struct plan *plan, struct error *err);
+/* Makes what PLAN needs on the host: the sandbox's lasting state, and its missing placeholders.
+ * Given REMOVED, only makes again the placeholders at or beneath that. */
+MUST_CHECK int view_prepare_host(const struct plan *plan, const char *removed, struct error *err);

@@ -30,16 +30,22 @@ struct watch {
 static int add_dir(struct watch *watch, const char *host, const char *path, struct error *err)
 {
 	AUTO_CLOSE int dir = file_open_direct(AT_FDCWD, host, O_PATH | O_DIRECTORY);
-	struct watched watched = {
-		.number = dir < 0 ? -1
-				  : inotify_add_watch(event_get_fd(watch->events),
-						      fd_path(dir).text, IN_CREATE | IN_MOVED_TO)
-	};
+	struct watched watched = { .number = dir < 0 ? -1
+						     : inotify_add_watch(
+							       event_get_fd(watch->events),
+							       fd_path(dir).text,
+							       IN_CREATE | IN_DELETE | IN_MOVE) };
 	if (watched.number < 0) {
-		if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES)
+		/* The agent can take the right to read from a directory of the caller's, and give
+		 * it back once inside. */
+		struct stat st;
+		bool denied = errno == EACCES;
+		if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP ||
+		    (denied && (dir < 0 || (fstat(dir, &st) == 0 && st.st_uid != geteuid()))))
 			return 0;
 		(void)fail_errno(err, "cannot watch %s", host);
-		return fail_remedy(err, "raise fs.inotify.max_user_watches");
+		return fail_remedy(err, denied ? "make it readable again"
+					       : "raise fs.inotify.max_user_watches");
 	}
 	watched.path = arena_copy(&watch->arena, path, err);
 	return watched.path ? vec_add(&watch->arena, &watch->dirs, err, watched) : -1;
@@ -75,9 +81,15 @@ static int add_source_of(struct watch *watch, const struct plan_path *entry, str
 	char host[PATH_MAX];
 	text_cut(path, sizeof(path), "%s", entry->path);
 	text_cut(host, sizeof(host), "%s", entry->source);
-	path_cut_name(path);
-	path_cut_name(host);
-	return add_dir(watch, host, path, err);
+	/* A server's directory may be made anew with its socket. */
+	bool same = strcmp(path, host) == 0;
+	while (path_cut_name(path) && path_cut_name(host) && host[1]) {
+		if (add_dir(watch, host, path, err) < 0)
+			return -1;
+		if (!same)
+			break;
+	}
+	return 0;
 }
 
 static int by_number(const void *left, const void *right)
@@ -105,12 +117,6 @@ static int add_all(struct watch *watch, struct error *err)
 	return 0;
 }
 
-static bool has_mount_within(const struct plan *plan, const char *path)
-{
-	size_t index = plan_seek(plan, path);
-	return index < plan->paths.count && path_within(plan->paths.items[index].path, path);
-}
-
 /* Widens CHANGED, which starts empty, to take in the path that EVENT is about, if that matters. */
 static void note(const struct watch *watch, const struct inotify_event *event, char *changed)
 {
@@ -126,7 +132,7 @@ static void note(const struct watch *watch, const struct inotify_event *event, c
 	for (; dir && dir < first + watch->dirs.count && dir->number == key.number; dir++) {
 		char path[PATH_MAX];
 		text_cut(path, sizeof(path), "%s/%s", dir->path[1] ? dir->path : "", event->name);
-		if (!has_mount_within(watch->plan, path))
+		if (!plan_has_mount_within(watch->plan, path))
 			continue;
 		if (!*changed)
 			memcpy(changed, path, sizeof(path));
@@ -151,7 +157,8 @@ static void on_events(evutil_socket_t fd, short what, void *arg)
 	}
 	struct error err;
 	struct view_job job = { VIEW_REPAIR, watch->spaces, watch->plan, .within = changed };
-	if (*changed && ((directories && add_all(watch, &err) < 0) || view_apply(&job, &err) < 0))
+	if (*changed && (view_prepare_host(watch->plan, changed, &err) < 0 ||
+			 (directories && add_all(watch, &err) < 0) || view_apply(&job, &err) < 0))
 		watch->failed(watch->arg, &err);
 }
 

@@ -45,6 +45,7 @@ static int hide_secrets(struct planner *planner, struct error *err)
 	struct plan *plan = planner->plan;
 	/* Ranked as a glob, so that only an exact path lifts it. */
 	struct wish hide = restriction(ACCESS_NONE, RANK_GLOB, "the always-hidden list");
+	hide.awaited = true;
 	/* `warden exec` follows $HOME, and must not bare the real home for that. */
 	struct account listed;
 	bool moved = plan->policy.use == POLICY_EXEC &&
@@ -54,6 +55,15 @@ static int hide_secrets(struct planner *planner, struct error *err)
 		if (protect(planner, &hide, plan->home, *path, &planner->secrets, err) < 0 ||
 		    (moved &&
 		     protect(planner, &hide, listed.home, *path, &planner->secrets, err) < 0))
+			return -1;
+
+	/* Dotfile managers keep the files elsewhere, and put links here. */
+	struct wish targets = hide;
+	targets.awaited = false;
+	targets.links_only = true;
+	VEC_EACH (dir, &planner->secrets)
+		if (plan->home && path_beneath(*dir, plan->home) &&
+		    wish_add_glob(planner, &targets, *dir, "/*", err) < 0)
 			return -1;
 
 	string_vec files = { 0 };
@@ -69,6 +79,7 @@ static int hide_secrets(struct planner *planner, struct error *err)
 static int protect_obeyed(struct planner *planner, const char *path, struct error *err)
 {
 	struct wish keep = restriction(ACCESS_READ, RANK_FIXED, "the files that the host obeys");
+	keep.rule.placeholder = true;
 	keep.creates = path[strlen(path) - 1] == '/' ? S_IFDIR | 0700 : S_IFREG | 0600;
 	return protect(planner, &keep, planner->plan->home, path, &planner->obeyed, err);
 }
@@ -88,8 +99,10 @@ static int protect_warden(struct planner *planner, struct error *err)
 		if (protect(planner, &keep, NULL, *path, NULL, err) < 0)
 			return -1;
 	VEC_EACH (file, &plan->policy.files) {
-		AUTO_FREE char *real = realpath(*file, NULL);
-		if (real && protect(planner, &keep, NULL, real, NULL, err) < 0)
+		const char *base = **file == '/' ? "" : plan->policy.working_dir;
+		const char *path =
+			arena_format(&plan->arena, err, "%s/%s", base ? base : "", *file);
+		if (!path || protect(planner, &keep, NULL, path, NULL, err) < 0)
 			return -1;
 	}
 	hide.creates = S_IFDIR | 0700;
@@ -142,6 +155,7 @@ static int add_ssh(struct planner *planner, struct error *err)
 				  .access = ACCESS_WRITE,
 				  .rank = RANK_FIXED,
 				  .create = missing,
+				  .placeholder = true,
 				  .state = true,
 				  .rule = "the sandbox's own ~/.ssh",
 				  .origin = built_in };
@@ -212,6 +226,13 @@ int builtin_add_furniture(struct planner *planner, struct error *err)
 	}
 	if (add_link(plan, "/var/run", "../run", err) < 0 ||
 	    (plan->home && add_ssh(planner, err) < 0))
+		return -1;
+	/* The host's resolver settings are often a link into /run. */
+	struct wish resolver = {
+		.rule = { .access = ACCESS_READ, .rule = "the host's network", .origin = built_in }
+	};
+	if (settings_is(&plan->policy.values, "network.mode", "host") &&
+	    wish_add(planner, &resolver, "/etc/resolv.conf", err) < 0)
 		return -1;
 	return plan->one_shot ? 0 : add_books(plan, err);
 }

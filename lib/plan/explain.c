@@ -114,7 +114,8 @@ static int apply_permissions(const struct plan *plan, struct explanation *out, s
 	while (lstat(path, &st) < 0 && path_cut_name(path))
 		continue;
 	int search = S_ISDIR(st.st_mode) ? X_OK : 0;
-	if (S_ISSOCK(st.st_mode))
+	/* A read-only mount does not stop these. */
+	if (S_ISSOCK(st.st_mode) || S_ISFIFO(st.st_mode))
 		out->access = ACCESS_WRITE;
 	if (out->access == ACCESS_WRITE) {
 		int writes = note_obstacle(plan, out, path, W_OK | search, err);

@@ -23,6 +23,7 @@ enum part_kind {
 struct part {
 	enum part_kind kind;
 	const char *text;
+	const char *rest; /* of the pattern, after it */
 	size_t head; /* how many bytes at each end are literal, to rule most names out quickly */
 	size_t tail;
 	size_t length;
@@ -52,13 +53,18 @@ struct place {
 	bool in_area;
 };
 
-static int add_parts(struct walker *walker, const char *text, bool literal, struct error *err)
+static int add_parts(struct walker *walker, const struct glob *glob, bool literal,
+		     struct error *err)
 {
+	const char *text = literal ? glob->base : glob->pattern;
 	char *copy = arena_copy(&walker->arena, text, err);
 	if (!copy)
 		return -1;
 	for (const char *name = NULL; (name = strsep(&copy, "/"));) {
-		struct part part = { .text = name, .length = strlen(name) };
+		struct part part = { .text = name, .length = strlen(name), .tag = glob->tag };
+		text += part.length;
+		part.rest = literal ? NULL : text;
+		text += *text == '/';
 		part.head = strcspn(name, WILDCARDS);
 		while (part.tail < part.length &&
 		       !strchr(WILDCARDS "]", name[part.length - part.tail - 1]))
@@ -74,8 +80,8 @@ static int add_parts(struct walker *walker, const char *text, bool literal, stru
 static int compile(struct walker *walker, struct error *err)
 {
 	VEC_EACH (glob, &walker->walk->globs) {
-		if (add_parts(walker, glob->base, true, err) < 0 ||
-		    add_parts(walker, glob->pattern, false, err) < 0)
+		if (add_parts(walker, glob, true, err) < 0 ||
+		    add_parts(walker, glob, false, err) < 0)
 			return -1;
 		/* A rule for a directory covers what is in it, so a final ** adds nothing. */
 		while (walker->parts.count > 0 &&
@@ -124,13 +130,10 @@ static int report_unreadable(struct walker *walker, const struct place *place, s
 {
 	const struct states *states = &walker->levels[place->depth];
 	walker->path[place->length] = '\0';
-	for (size_t i = 0; i < states->count; i++) {
-		const struct part *end = states->items[i];
-		while (end->kind != PART_END)
-			end++;
-		if (walker->walk->found(walker->walk->arg, end->tag, walker->path, 0, err) < 0)
+	for (size_t i = 0; i < states->count; i++)
+		if (walker->walk->found(walker->walk->arg, states->items[i]->tag, walker->path, 0,
+					err) < 0)
 			return -1;
-	}
 	return 0;
 }
 
@@ -163,6 +166,20 @@ static int descend(struct walker *walker, const struct place *from, const char *
 	return walk_directory(walker, from->fd, name, &place, err);
 }
 
+static int report_link(struct walker *walker, const struct states *states, const char *name,
+		       struct error *err)
+{
+	const struct glob_walk *walk = walker->walk;
+	for (size_t i = 0; walk->link && i < states->count; i++) {
+		const struct part *part = states->items[i];
+		if (part->rest && part->kind != PART_ANY_DEPTH && part[1].kind != PART_END &&
+		    part_matches(part, name, strlen(name)) &&
+		    walk->link(walk->arg, part->tag, walker->path, part->rest, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 static int visit(struct walker *walker, const struct place *place, const char *name, mode_t type,
 		 struct error *err)
 {
@@ -191,6 +208,8 @@ static int visit(struct walker *walker, const struct place *place, const char *n
 			return -1;
 	}
 	next->count = kept;
+	if (kept > 0 && S_ISLNK(type))
+		return report_link(walker, states, name, err);
 	return kept > 0 && S_ISDIR(type) ? descend(walker, place, name, err) : 0;
 }
 

@@ -1,5 +1,5 @@
 /* Globs: *, ?, [..] and \ within a component, and ** as a whole one. Wildcards match a leading
- * dot, and never pass through a link. */
+ * dot, and the walk follows no link. */
 #pragma once
 
 #include "sys/arena.h"
@@ -16,13 +16,18 @@ struct glob {
 	const void *tag;
 };
 
+typedef VEC(struct glob) glob_vec;
+
 struct glob_walk {
-	VEC(struct glob) globs;
+	glob_vec globs;
 	/* The walk keeps to these directories and the way to them. */
 	string_vec areas;
 	/* PATH matches the glob with TAG, and TYPE is its S_IFMT bits. With TYPE 0, PATH is instead
 	 * a directory that cannot be read, and matches may be in it. */
 	int (*found)(void *arg, const void *tag, const char *path, mode_t type, struct error *err);
+	/* Optional. The glob with TAG has come to the link PATH, with REST of its pattern to go. */
+	int (*link)(void *arg, const void *tag, const char *path, const char *rest,
+		    struct error *err);
 	void *arg;
 	size_t directories_read;
 };

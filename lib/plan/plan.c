@@ -109,12 +109,30 @@ static int find_home(struct plan *plan, struct error *err)
 	struct resolved found = { .presence = MISSING };
 	if (home[0] == '/' && resolve_path(plan, home, &found, err) < 0)
 		return -1;
+	if (found.presence == PRESENT && geteuid() == 0 && access(found.path, X_OK) < 0)
+		return fail(err, "export it without root_squash, or let others search it",
+			    "root cannot look into the home %s", found.path);
 	if (found.presence == PRESENT && S_ISDIR(found.mode) && !sensitive_is_system(found.path))
 		plan->home = found.path;
 	else if (plan->policy.use == POLICY_ACCOUNT)
 		return plan_warn(plan, NULL, err,
 				 "%s has no home: %s is missing, or a system directory",
 				 plan->policy.account.name, home);
+	return 0;
+}
+
+/* The kernel guards a mount point only against processes of its own namespace. */
+static int warn_of_nesting(struct plan *plan, struct error *err)
+{
+	const struct setting *nested = settings_get(&plan->policy.values, "syscalls.nested");
+	VEC_EACH (entry, &plan->paths)
+		if (nested && nested->number && !entry->implied && plan_shows_host(entry->parent) &&
+		    entry->parent->access == ACCESS_WRITE)
+			return plan_warn(plan, &nested->origin, err,
+					 "syscalls.nested lets the agent replace, delete or move "
+					 "what is protected "
+					 "within a writable tree, such as %s",
+					 entry->path);
 	return 0;
 }
 
@@ -131,7 +149,7 @@ static int plan_files(struct plan *plan, struct error *err)
 	    !plan_shows_host(plan_lookup(plan, "/etc")))
 		return fail(err, "keep the preset @base, or list them in filesystem.read",
 			    "no program can run without /usr and /etc");
-	return scratch_add_home(plan, err);
+	return warn_of_nesting(plan, err) < 0 ? -1 : scratch_add_home(plan, err);
 }
 
 static int check_shell(struct plan *plan, struct error *err)

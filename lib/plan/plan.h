@@ -43,10 +43,11 @@ struct plan_path {
 	enum access access;
 	enum rank rank;
 	bool only_restricts; /* it applies only where it lessens access to the host's files */
-	bool create;   /* SOURCE is missing: make it, holding CONTENT, with the account's rights */
-	bool state;    /* SOURCE is Warden's own, so mount points may be made in it */
-	bool optional; /* SOURCE may have gone by the time that it is attached */
-	bool implied;  /* PARENT already gives exactly this, so it needs no mount */
+	bool create; /* SOURCE is missing: make it, holding CONTENT, with the account's rights */
+	bool placeholder; /* and make it again whenever the host removes it */
+	bool state;       /* SOURCE is Warden's own, so mount points may be made in it */
+	bool optional;    /* SOURCE may have gone by the time that it is attached */
+	bool implied;     /* PARENT already gives exactly this, so it needs no mount */
 	const char *rule; /* as written, or why Warden adds it */
 	struct origin origin;
 	const struct plan_path *parent; /* the nearest mount above; NULL for the root */
@@ -99,6 +100,8 @@ const struct plan_path *plan_lookup(const struct plan *plan, const char *path);
 
 /* The index of the first entry at or after PATH. */
 size_t plan_seek(const struct plan *plan, const char *path);
+
+bool plan_has_mount_within(const struct plan *plan, const char *path);
 
 /* Prepares PLAN to take over from OLD in a running sandbox, where a mount that restricts must be
  * covered and never removed: processes may stand in it. Adds to REMOVABLE those of OLD's mounts

@@ -57,12 +57,9 @@ static int finish_missing(struct walk *walk, const struct stat *dir, struct erro
 	return 0;
 }
 
-static int follow_link(struct walk *walk, struct error *err)
+static int follow_link(struct walk *walk, const char *target, struct error *err)
 {
 	struct arena *arena = &walk->plan->arena;
-	char target[PATH_MAX] = "";
-	if (readlink(walk->done, target, sizeof(target) - 1) < 0)
-		return fail_errno(err, "cannot read the link %s", walk->done);
 	struct passed_link link = { .path = arena_copy(arena, walk->done, err),
 				    .target = arena_copy(arena, target, err),
 				    .hostile = link_is_hostile(walk) };
@@ -109,20 +106,27 @@ static int step(struct walk *walk, struct stat *st, struct error *err)
 	if (lstat(walk->done, st) < 0) {
 		if (errno == EACCES && path_cut_name(walk->done))
 			return finish(walk, BLOCKED, err);
-		/* Beneath a file, or with an impossible name, nothing can be. */
-		if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG)
+		/* Beneath a file, or with an impossible name, nothing can be. And the account must
+		 * not be able to fail a plan by pointing a link at something broken. */
+		if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG ||
+		    walk->out->hostile)
 			return finish_missing(walk, &dir, err);
 		return fail_errno(err, "cannot inspect %s", walk->done);
 	}
 	if (!S_ISLNK(st->st_mode))
 		return 1;
-	if (walk->out->links.count == LINK_LIMIT) {
+	char target[PATH_MAX] = "";
+	if (walk->out->links.count == LINK_LIMIT ||
+	    readlink(walk->done, target, sizeof(target) - 1) < 0) {
 		walk->out->hostile = true;
 		return finish_missing(walk, &dir, err);
 	}
-	if (follow_link(walk, err) < 0)
+	if (follow_link(walk, target, err) < 0)
 		return -1;
-	return lstat(walk->done, st) < 0 ? fail_errno(err, "cannot inspect %s", walk->done) : 1;
+	/* If the link's directory has just gone, the next step finds that out. */
+	if (lstat(walk->done, st) < 0)
+		*st = dir;
+	return 1;
 }
 
 int resolve_path(struct plan *plan, const char *path, struct resolved *out, struct error *err)

@@ -27,16 +27,36 @@ struct pending_glob {
 	size_t matches;
 };
 
-static int on_match(void *arg, const void *tag, const char *path, mode_t type, struct error *err)
+static int count_match(struct planner *planner, struct pending_glob *glob, struct error *err)
 {
-	struct planner *planner = arg;
-	struct pending_glob *glob = (struct pending_glob *)tag;
 	glob->matches++;
 	if (++planner->matches > GLOB_MATCH_LIMIT)
 		return fail(err, "name the directories that hold the matches instead",
 			    "%s: %s takes the matches of all globs past the limit of %d",
 			    origin_text(&glob->wish.rule.origin).text, glob->wish.rule.rule,
 			    GLOB_MATCH_LIMIT);
+	return 0;
+}
+
+/* The rest of the pattern is a glob of its own, for the next walk. */
+static int on_link(void *arg, const void *tag, const char *path, const char *rest,
+		   struct error *err)
+{
+	struct pending_glob *glob = (struct pending_glob *)tag;
+	struct wish wish = glob->wish;
+	/* What the link leads to may be no directory, and nobody wrote this path. */
+	wish.quiet = true;
+	return count_match(arg, glob, err) < 0 ? -1 : wish_add_glob(arg, &wish, path, rest, err);
+}
+
+static int on_match(void *arg, const void *tag, const char *path, mode_t type, struct error *err)
+{
+	struct planner *planner = arg;
+	struct pending_glob *glob = (struct pending_glob *)tag;
+	if (glob->wish.links_only && !S_ISLNK(type))
+		return 0;
+	if (count_match(planner, glob, err) < 0)
+		return -1;
 	/* A restriction needs no second look at a plain match, and there may be thousands. */
 	if (type != 0 && (S_ISLNK(type) || !glob->wish.rule.only_restricts) && !glob->base.hostile)
 		return wish_add(planner, &glob->wish, path, err);
@@ -48,49 +68,62 @@ static int on_match(void *arg, const void *tag, const char *path, mode_t type, s
 	return found.path ? wish_add_resolved(planner, &glob->wish, &found, err) : -1;
 }
 
-static int add_glob(struct planner *planner, const struct wish *wish, const char *base,
-		    const char *pattern, struct error *err)
+int wish_add_glob(struct planner *planner, const struct wish *wish, const char *base,
+		  const char *pattern, struct error *err)
 {
 	struct plan *plan = planner->plan;
 	struct pending_glob *pending = arena_alloc(&plan->arena, sizeof(*pending), err);
 	if (!pending || resolve_path(plan, base, &pending->base, err) < 0)
 		return -1;
 	pending->wish = *wish;
+	if (pending->base.presence == MISSING && wish->quiet)
+		return 0;
 	if (pending->base.presence != PRESENT)
 		return wish_add_resolved(planner, wish, &pending->base, err);
 	if (!wish->rule.only_restricts && !pending->base.hostile &&
-	    vec_add(&plan->arena, &planner->walk.areas, err, pending->base.path) < 0)
+	    vec_add(&plan->arena, &planner->areas, err, pending->base.path) < 0)
 		return -1;
 	struct glob glob = { pending->base.path, pattern, pending };
-	return vec_add(&plan->arena, &planner->walk.globs, err, glob);
+	return vec_add(&plan->arena, &planner->globs, err, glob);
 }
 
-static int expand_globs(struct planner *planner, struct error *err)
+static int find_areas(struct planner *planner, struct error *err)
 {
 	struct plan *plan = planner->plan;
-	struct glob_walk *walk = &planner->walk;
 	VEC_EACH (rule, &plan->rules)
 		if (plan_shows_host(rule) && !rule->only_restricts &&
-		    vec_add(&plan->arena, &walk->areas, err, rule->source) < 0)
+		    vec_add(&plan->arena, &planner->areas, err, rule->source) < 0)
 			return -1;
 	VEC_EACH (mount, settings_list(&plan->policy.values, "filesystem.mounts")) {
 		struct resolved host;
 		if (resolve_path(plan, settings_text(mount->fields, "host"), &host, err) < 0 ||
-		    vec_add(&plan->arena, &walk->areas, err, host.path) < 0)
+		    vec_add(&plan->arena, &planner->areas, err, host.path) < 0)
 			return -1;
 	}
-	walk->found = on_match;
-	walk->arg = planner;
-	if (glob_walk(walk, err) < 0)
+	return 0;
+}
+
+/* One walk, and one more for each link in a row that a glob passes. */
+static int expand_globs(struct planner *planner, struct error *err)
+{
+	if (planner->globs.count > 0 && find_areas(planner, err) < 0)
 		return -1;
-	VEC_EACH (glob, &walk->globs) {
-		const struct pending_glob *pending = glob->tag;
-		const struct plan_path *rule = &pending->wish.rule;
-		if (pending->matches == 0 && rule_is_written(rule) && !rule->only_restricts &&
-		    plan_warn(plan, &rule->origin, err, "%s matches nothing", rule->rule) < 0)
+	while (planner->globs.count > 0) {
+		struct glob_walk walk = { planner->globs, planner->areas, on_match,
+					  on_link,        planner,        0 };
+		planner->globs = (glob_vec){ 0 };
+		if (glob_walk(&walk, err) < 0)
 			return -1;
+		VEC_EACH (glob, &walk.globs) {
+			const struct pending_glob *pending = glob->tag;
+			const struct plan_path *rule = &pending->wish.rule;
+			if (pending->matches == 0 && !pending->wish.quiet &&
+			    rule_is_written(rule) && !rule->only_restricts &&
+			    plan_warn(planner->plan, &rule->origin, err, "%s matches nothing",
+				      rule->rule) < 0)
+				return -1;
+		}
 	}
-	walk->globs.count = walk->areas.count = 0;
 	return 0;
 }
 
@@ -162,7 +195,7 @@ static int add_value(struct planner *planner, const struct list *list, const str
 		break;
 	}
 	if (setting_is_glob(value))
-		return add_glob(planner, &wish, base, value->text + value->number, err);
+		return wish_add_glob(planner, &wish, base, value->text + value->number, err);
 	return wish_add(planner, &wish, base, err);
 }
 

@@ -11,6 +11,9 @@
 struct wish {
 	struct plan_path rule; /* without a path or a source */
 	bool socket;           /* from filesystem.sockets */
+	bool awaited;          /* if it is missing, it applies as soon as it appears */
+	bool links_only;       /* a glob that is about what its links lead to */
+	bool quiet;            /* a glob that may well match nothing */
 	mode_t creates;        /* the type and permissions to make it with, if it is missing */
 };
 
@@ -19,7 +22,8 @@ struct planner {
 	string_vec secrets; /* the always-hidden paths, resolved */
 	string_vec obeyed;  /* likewise, what the host obeys */
 	string_vec sockets; /* those that policy lists */
-	struct glob_walk walk;
+	glob_vec globs;     /* for the next walk */
+	string_vec areas;   /* where anything is granted */
 	size_t matches;
 	const char *gate; /* the last directory asked about, and whether the account passes it */
 	bool gate_opens;
@@ -32,6 +36,10 @@ MUST_CHECK int wish_add(struct planner *planner, const struct wish *wish, const 
 			struct error *err);
 MUST_CHECK int wish_add_resolved(struct planner *planner, const struct wish *wish,
 				 const struct resolved *found, struct error *err);
+
+/* The same for each match of PATTERN beneath BASE, once rules_add_policy walks. */
+MUST_CHECK int wish_add_glob(struct planner *planner, const struct wish *wish, const char *base,
+			     const char *pattern, struct error *err);
 
 /* Whether a person wrote this rule, as opposed to Warden or a preset. */
 bool rule_is_written(const struct plan_path *rule);

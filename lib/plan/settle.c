@@ -221,7 +221,7 @@ const struct plan_path *plan_lookup(const struct plan *plan, const char *path)
 	return NULL;
 }
 
-static bool has_mount_within(const struct plan *plan, const char *path)
+bool plan_has_mount_within(const struct plan *plan, const char *path)
 {
 	for (size_t i = plan_seek(plan, path);
 	     i < plan->paths.count && path_within(plan->paths.items[i].path, path); i++)
@@ -246,7 +246,7 @@ int plan_succeed(struct plan *plan, const struct plan *old, string_vec *removabl
 					   .rule = "a rule that a reload removed",
 					   .origin.file = "built in" };
 		bool open = now && now->kind == PATH_HOST && now->access == ACCESS_WRITE &&
-			    !has_mount_within(plan, was->path);
+			    !plan_has_mount_within(plan, was->path);
 		if (!cover.path || (open ? vec_add(&plan->arena, removable, err, cover.path)
 					 : plan_add_rule(plan, &cover, err)) < 0)
 			return -1;

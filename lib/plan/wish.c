@@ -188,6 +188,8 @@ static int check_rule(struct planner *planner, const struct wish *wish, struct p
 static int check_missing(struct plan *plan, const struct wish *wish, const struct plan_path *rule,
 			 const struct resolved *found, struct error *err)
 {
+	if (wish->awaited)
+		return !found->hostile;
 	if (!wish->creates)
 		return skip(plan, rule, "it does not exist", err);
 	if (found->hostile && found->links.count > 0 && rule->rank == RANK_FIXED)
@@ -208,7 +210,10 @@ int wish_add_resolved(struct planner *planner, const struct wish *wish,
 	rule.path = rule.source = found->path;
 	rule.create = found->presence == MISSING && wish->creates && !found->hostile &&
 		      found->nearest_open && (access(found->nearest, W_OK) == 0 || errno != EROFS);
-	rule.mode = rule.create ? wish->creates : found->mode & S_IFMT;
+	rule.mode = found->mode & S_IFMT;
+	if (rule.create || rule.mode == (wish->creates & S_IFMT))
+		rule.mode = wish->creates;
+	rule.placeholder &= rule.mode == wish->creates && !found->hostile;
 	int wanted = check_rule(planner, wish, &rule, found, err);
 	if (wanted <= 0)
 		return wanted;
@@ -230,7 +235,7 @@ int wish_add_resolved(struct planner *planner, const struct wish *wish,
 			return -1;
 	}
 	/* The account's links may lead a restriction to its own files, and no further. */
-	if (found->hostile && sensitive_is_system(rule.path))
+	if ((found->hostile || wish->links_only) && sensitive_is_system(rule.path))
 		return 0;
 	if (found->hostile && rule.rank == RANK_EXACT)
 		rule.rank = RANK_GLOB;

@@ -142,6 +142,20 @@ started() {
 	output_is file
 }
 
+@test "a file on standard input cannot be opened again to change it" {
+	run ! sandboxed -- sh -c 'echo changed >>/proc/self/fd/0 || chmod 777 /proc/self/fd/0' </srv/other/file
+	[[ $(</srv/other/file) == file ]]
+	run -0 sandboxed -- cat /dev/stdin </srv/other/file
+	output_is file
+}
+
+@test "a link on the way to --config cannot be swapped" {
+	dev touch /home/plain/policy.conf
+	dev ln -s /home/plain/policy.conf given.conf
+	run ! sandboxed --config given.conf -- rm given.conf
+	run -0 sandboxed -- rm given.conf
+}
+
 @test "credentials stay out of the environment, and values out of command lines" {
 	echo 'environment = { pass = [ "WANTED_TOKEN" ]; set = [ "GIVEN=sesame" ]; };' >/srv/other/env.conf
 	export DOPPLER_TOKEN=leak AWS_SECRET_ACCESS_KEY=leak WANTED_TOKEN=sesame EDITOR=sesame

@@ -163,6 +163,8 @@ call() {
 	policy 'filesystem = { sockets = [ "/run/app/docker.sock" ]; };'
 	occupy
 	kill $!
+	rm -r /run/app
+	mkdir /run/app
 	serve /run/app/docker.sock
 	wait_for call /run/app/docker.sock
 	pgrep -u agent -x sleep
@@ -186,6 +188,25 @@ call() {
 		/srv/project/{ruff.toml,pyproject.toml,.eslintrc.json,package.json,.golangci.yml,go.mod}
 	policy 'filesystem = { write = [ "/srv/project" ]; presets = [ "@lint/go" ]; };'
 	agent_can 'write read' /srv/project/{ruff.toml,.golangci.yml}
+}
+
+@test "with the host's network, resolver settings behind a link can be read" {
+	mkdir -p /run/resolver
+	mv /etc/resolv.conf /run/resolver
+	ln -s ../run/resolver/resolv.conf /etc
+	policy 'network = { mode = "host"; };'
+	run as_agent 'cat /etc/resolv.conf'
+	mv /run/resolver/resolv.conf /etc
+	output_has nameserver
+}
+
+@test "nesting draws a warning where it weakens a restriction" {
+	policy 'syscalls = { nested = true; };'
+	run -0 warden check
+	output_has 'syscalls.nested lets the agent replace'
+	policy 'syscalls = { nested = true; }; mode = "strict";'
+	run -0 warden check
+	output_lacks nested
 }
 
 @test "a later mount on the host does not arrive" {

@@ -126,6 +126,69 @@ is_hidden() {
 	pgrep -u agent -x sleep
 }
 
+@test "a placeholder that the host deletes is made again" {
+	occupy
+	rm /home/agent/.forward
+	wait_for test -e /home/agent/.forward
+	wait_for as_agent '! echo planted >~/.forward'
+	pgrep -u agent -x sleep
+}
+
+@test "a secret directory that appears later is hidden" {
+	occupy
+	install -D -o agent /etc/passwd /home/agent/.aws/credentials
+	install -D -o agent /etc/passwd /home/agent/.other/credentials
+	wait_for is_hidden '~/.aws/credentials'
+	agent_can write '~/.other/credentials'
+}
+
+@test "what a dotfile manager keeps behind links is hidden too" {
+	cd /home/agent
+	mkdir -p .config .aws dot/app
+	touch dot/{aws,app/credentials,app/settings}
+	ln -s ../dot/app .config/app
+	ln -s ../dot/aws .aws/credentials
+	chown -R agent: .
+	policy 'filesystem = { hide = [ "~/.config/*/credentials" ]; };'
+	agent_can 'none none write' '~/dot/'{aws,app/credentials,app/settings}
+}
+
+@test "a directory that cannot be watched refuses the start" {
+	chown -R plain: /srv/project
+	cd /srv/project
+	policy ''
+	dev warden exec --hide conf/secret -- chmod 311 conf
+	run -125 dev warden exec --hide conf/secret -- true
+	output_has 'cannot watch /srv/project/conf'
+}
+
+@test "the agent cannot make its supervisor pile up mounts" {
+	as_agent 'mkdir ~/.npm'
+	stop_sandbox
+	run -0 as_agent 'wc -l </proc/self/mountinfo; for _ in $(seq 50); do rmdir ~/.npm ~/.cache; mkdir ~/.npm ~/.cache; done 2>/dev/null'
+	[[ $(as_agent 'wc -l </proc/self/mountinfo') == "$output" ]]
+}
+
+@test "a link to something broken does not veto a reload" {
+	occupy
+	# A zombie's exe is a link that cannot be read.
+	background python3 -c 'import os, time; os.fork() and time.sleep(600)'
+	wait_for pgrep -r Z -P $!
+	ln -s "/proc/$(pgrep -r Z -P $!)/exe" /srv/project/later
+	run -0 warden reload agent
+	kill $!
+}
+
+@test "reload follows a link that root has pointed elsewhere" {
+	mkdir -m 755 /srv/roots
+	ln -s /srv/private /srv/roots/current
+	policy 'filesystem = { read = [ "/srv/roots/current" ]; };'
+	occupy
+	ln -sfn /srv/project /srv/roots/current
+	warden reload agent
+	agent_can 'read none' /srv/roots/current/{main.c,key}
+}
+
 @test "reload applies file rules and ends no process" {
 	occupy
 	local sleeper

@@ -1,4 +1,4 @@
-#include "backend/mounts.h"
+#include "sys/mounts.h"
 
 #include "sys/file.h"
 #include "sys/text.h"
