@@ -8,6 +8,7 @@ helper_supervisor_warden_helper_SOURCES = \
 	helper/supervisor/inherited.c \
 	helper/supervisor/logins.c \
 	helper/supervisor/main.c \
+	helper/supervisor/report.c \
 	helper/supervisor/requests.c \
 	helper/supervisor/standing.c
 helper_supervisor_warden_helper_LDADD = lib/libwarden.la

@@ -3,12 +3,15 @@ noinst_LTLIBRARIES += lib/libsys.la lib/libwarden.la
 
 lib_libsys_la_SOURCES = \
 	lib/sys/account.c lib/sys/account.h \
+	lib/sys/activate.c lib/sys/activate.h \
 	lib/sys/arena.c lib/sys/arena.h \
 	lib/sys/child.c lib/sys/child.h \
 	lib/sys/control.c lib/sys/control.h \
 	lib/sys/environment.c \
 	lib/sys/error.c lib/sys/error.h \
 	lib/sys/file.c lib/sys/file.h \
+	lib/sys/handles.c lib/sys/handles.h \
+	lib/sys/hold.c lib/sys/hold.h \
 	lib/sys/lent.c lib/sys/lent.h \
 	lib/sys/message.c lib/sys/message.h \
 	lib/sys/mounts.c lib/sys/mounts.h \
@@ -23,6 +26,11 @@ lib_libsys_la_SOURCES = \
 lib_libwarden_la_SOURCES = \
 	lib/backend/attach.c lib/backend/attach.h \
 	lib/backend/bwrap.c lib/backend/bwrap.h \
+	lib/backend/cgroup.c lib/backend/cgroup.h \
+	lib/backend/cgroup_alarms.c \
+	lib/backend/cgroup_limits.c \
+	lib/backend/cgroup_parts.h \
+	lib/backend/hierarchy.c lib/backend/hierarchy.h \
 	lib/backend/init.h \
 	lib/backend/job.c lib/backend/job.h \
 	lib/backend/pins.c \
@@ -42,6 +50,7 @@ lib_libwarden_la_SOURCES = \
 	lib/plan/describe.c \
 	lib/plan/explain.c lib/plan/explain.h \
 	lib/plan/glob.c lib/plan/glob.h \
+	lib/plan/limits.c lib/plan/limits.h \
 	lib/plan/plan.c lib/plan/plan.h \
 	lib/plan/resolve.c lib/plan/resolve.h \
 	lib/plan/rules.c lib/plan/rules.h \
@@ -58,6 +67,7 @@ lib_libwarden_la_SOURCES = \
 	lib/policy/policy.c lib/policy/policy.h \
 	lib/policy/presets.c \
 	lib/policy/read.c lib/policy/read.h \
+	lib/policy/resources.c \
 	lib/policy/sensitive.c lib/policy/sensitive.h \
 	lib/policy/settings.c \
 	lib/policy/unknown.c

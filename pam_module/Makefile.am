@@ -2,8 +2,8 @@
 
 pam_LTLIBRARIES = pam_module/pam_warden.la
 pam_module_pam_warden_la_SOURCES = \
-	pam_module/activate.c pam_module/activate.h \
 	pam_module/join.c pam_module/join.h \
+	pam_module/terminal.c pam_module/terminal.h \
 	pam_module/pam_warden.c
 pam_module_pam_warden_la_LIBADD = lib/libsys.la -lpam
 pam_module_pam_warden_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shared \

@@ -1,26 +1,31 @@
 #include "pam_module/join.h"
 
-#include "pam_module/activate.h"
+#include "pam_module/terminal.h"
+#include "sys/activate.h"
 #include "sys/file.h"
 #include "sys/filter_load.h"
+#include "sys/handles.h"
 #include "sys/lent.h"
 #include "sys/privileges.h"
 #include "sys/session.h"
 #include "sys/text.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <security/pam_modules.h>
 #include <string.h>
 
 #define JOINED_MARK "pam_warden_joined"
 
 /* su and runuser pass on whatever their caller had open. */
-static int restrict_descriptors(struct error *err)
+static int restrict_descriptors(const struct login *login, struct error *err)
 {
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		if (lent_check(fd, err) < 0)
 			return -1;
+	if (terminal_withhold(login, err) < 0 ||
+	    (lent_is_changeable(STDIN_FILENO, login->account.uid) &&
+	     lent_make_read_only(STDIN_FILENO, err) < 0))
+		return -1;
 	/* Not closed, because the service needs its own. */
 	if (close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
 		return fail_errno(err, "cannot keep the caller's descriptors out");
@@ -37,14 +42,9 @@ static bool enter_directory(const char *path)
 static int enter_namespaces(const struct login *login, const struct message_fds *fds,
 			    struct error *err)
 {
-	static const int kinds[] = {
-		[JOIN_NET] = CLONE_NEWNET, [JOIN_IPC] = CLONE_NEWIPC,  [JOIN_UTS] = CLONE_NEWUTS,
-		[JOIN_PID] = CLONE_NEWPID, [JOIN_MOUNT] = CLONE_NEWNS,
-	};
 	AUTO_FREE char *working_dir = getcwd(NULL, 0);
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
-		if (setns(fds->fd[i], kinds[i]) < 0)
-			return fail_errno(err, "%s cannot enter the sandbox", login->service);
+	if (handles_enter_cgroups(fds, err) < 0 || handles_enter_namespaces(fds, err) < 0)
+		return -1;
 	/* setns has moved to the sandbox's "/", which will do if neither of these exists. */
 	if (!working_dir || !enter_directory(working_dir))
 		enter_directory(login->account.home);
@@ -104,15 +104,12 @@ int sandbox_join(const struct login *login, struct error *err)
 					   .uid = login->account.uid };
 	text_cut(request.service, sizeof(request.service), "%s", login->service);
 	text_cut(request.detail, sizeof(request.detail), "%s", login->remote_host);
-	if (restrict_descriptors(err) < 0)
+	if (restrict_descriptors(login, err) < 0)
 		return -1;
 	AUTO_FDS struct message_fds fds = { 0 };
 	AUTO_CLOSE int connection = activate_and_ask(login->account.name, &request, &fds, err);
 	if (connection < 0)
 		return -1;
-	if (fds.count < JOIN_FD_COUNT)
-		return fail(err, "run \"warden stop\" on the account, to get a new one",
-			    "warden-helper sent too few descriptors");
 
 	if (enter_namespaces(login, &fds, err) < 0 || privileges_seal(err) < 0 ||
 	    set_environment(login->pamh, err) < 0 ||

@@ -46,8 +46,9 @@ static int open_session(pam_handle_t *pamh, int argc, const char **argv, struct 
 	struct login login = { .pamh = pamh,
 			       .service = item_text(pamh, PAM_SERVICE),
 			       .remote_host = item_text(pamh, PAM_RHOST) };
+	/* The virtual user of a mail or FTP server is no account, so not a confined one. */
 	if (account_by_name(item_text(pamh, PAM_USER), &login.account, err) < 0)
-		return -1;
+		return errno == ENOENT && argc == 1 && strcmp(argv[0], "gate") == 0 ? 0 : -1;
 	int confined = account_is_confined(&login.account, err);
 	return confined > 0 ? run_argument(&login, argc, argv, err) : confined;
 }

@@ -59,7 +59,8 @@ int main(int argc, char **argv)
 		errx(EXIT_FAILURE, "%s", error_line(&err).text);
 	/* With no handler, no signal from inside reaches pid 1. When it exits, the kernel kills the
 	 * rest. */
-	for (char number = 0; message_receive(INIT_SOCKET_FD, &number, 1, NULL, -1) == 0;)
+	char number = 0;
+	while (number != SIGKILL && message_receive(INIT_SOCKET_FD, &number, 1, NULL, -1) == 0)
 		kill(-1, number);
 	return EXIT_SUCCESS;
 }

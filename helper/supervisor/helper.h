@@ -4,26 +4,33 @@
 #include "backend/sandbox.h"
 
 #include <sys/queue.h>
+#include <time.h>
 
 struct helper {
 	const char *name;
 	struct event_base *base;
 	struct audit *audit;
-	struct sandbox *sandbox;  /* NULL until a login needs it */
-	unsigned generation;      /* counts the sandboxes built */
-	unsigned long long stamp; /* of the policy that is in force, or was knowingly left out */
+	struct sandbox *sandbox;    /* NULL until a login needs it */
+	unsigned generation;        /* counts the sandboxes built */
+	unsigned long long applied; /* of the policy that is all in force */
+	unsigned long long
+		stamp; /* of the policy that needs no rebuild: that, or a known bad one */
+	time_t started;
 	LIST_HEAD(, login) logins;
 	size_t client_count;
 };
 
 /* Sheds all that the login which started the helper has passed on. */
-MUST_CHECK int inherited_shed(struct error *err);
+MUST_CHECK int inherited_shed(const char *name, struct error *err);
 
 /* Serves the control socket LISTENER until there is no sandbox and nobody asks for one. */
 MUST_CHECK int requests_serve(struct helper *helper, int listener, struct error *err);
 
 /* Makes sure that a sandbox stands for the account, which the client knows as UID. */
 MUST_CHECK int standing_ensure(struct helper *helper, uid_t uid, struct error *err);
+
+/* Whether there is a sandbox with no login and no process. */
+bool standing_is_idle(const struct helper *helper);
 
 /* Ends the sandbox, if there is one, and logs WHY. */
 void standing_end(struct helper *helper, const char *why);
@@ -44,3 +51,12 @@ void logins_continue(const struct helper *helper);
 
 /* Records the end of every login. */
 void logins_clear(struct helper *helper);
+
+/* An array that the caller owns, or NULL. */
+json_t *logins_describe(const struct helper *helper);
+
+/* Returns a file with the sandbox's status, which the caller owns, or -1. */
+MUST_CHECK int report_write(const struct helper *helper, struct error *err);
+
+/* WHEN, in UTC. NULL on failure. */
+json_t *report_time(time_t when);

@@ -1,19 +1,14 @@
 /* The helper outlives the login that started it, and serves all the others. */
 #include "helper/supervisor/helper.h"
 
+#include "backend/hierarchy.h"
 #include "sys/child.h"
-#include "sys/file.h"
-#include "sys/text.h"
 
-#include <fcntl.h>
 #include <grp.h>
 #include <sched.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-
-#define CGROUP_ROOT "/sys/fs/cgroup"
 
 /* Those of pid 1, as far as they can be raised: some containers deny that even to root. */
 static int reset_limits(struct error *err)
@@ -38,42 +33,7 @@ static int reset_limits(struct error *err)
 	return 0;
 }
 
-/* LINE is "NUMBER:CONTROLLERS:PATH". A hierarchy that is not mounted, or is read-only as in a
- * container, is left as it is. */
-static int join_cgroup(char *line, struct error *err)
-{
-	strsep(&line, ":");
-	const char *controllers = strsep(&line, ":");
-	if (!line)
-		return 0;
-	if (text_starts_with(controllers, "name="))
-		controllers += strlen("name=");
-	else if (!*controllers && access(CGROUP_ROOT "/unified", F_OK) == 0)
-		controllers = "unified";
-	char path[PATH_MAX];
-	text_cut(path, sizeof(path), CGROUP_ROOT "/%s%s/cgroup.procs", controllers, line);
-	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
-	if (fd < 0 ? errno != ENOENT && errno != EROFS : file_write_all(fd, "0", 1) < 0)
-		return fail_errno(err, "cannot move to %s", path);
-	return 0;
-}
-
-/* Or the end of the first login's session would end the sandbox. */
-static int leave_cgroups(struct error *err)
-{
-	AUTO_FREE char *own = file_read("/proc/self/cgroup", 65536, NULL, err);
-	AUTO_FREE char *wanted = own ? file_read("/proc/1/cgroup", 65536, NULL, err) : NULL;
-	if (!wanted)
-		return -1;
-	char *own_rest = own;
-	char *wanted_rest = wanted;
-	for (char *line = NULL; own_rest && (line = strsep(&wanted_rest, "\n"));)
-		if (strcmp(line, strsep(&own_rest, "\n")) != 0 && join_cgroup(line, err) < 0)
-			return -1;
-	return 0;
-}
-
-int inherited_shed(struct error *err)
+int inherited_shed(const char *name, struct error *err)
 {
 	/* su and sudo start it with their caller's real uid, who could then signal it. */
 	if (setgroups(0, NULL) < 0 || setresgid(0, 0, 0) < 0 || setresuid(0, 0, 0) < 0)
@@ -89,5 +49,9 @@ int inherited_shed(struct error *err)
 	(void)setpriority(PRIO_PROCESS, 0, 0);
 	if (sched_getaffinity(1, sizeof(processors), &processors) == 0)
 		(void)sched_setaffinity(0, sizeof(processors), &processors);
-	return reset_limits(err) < 0 ? -1 : leave_cgroups(err);
+	if (reset_limits(err) < 0)
+		return -1;
+	/* Or the end of the first login's session would end the sandbox. */
+	return hierarchies_have_systemd() ? hierarchies_enter_scope(name, err)
+					  : hierarchies_enter_inits(err);
 }

@@ -3,6 +3,8 @@
 #include "helper/supervisor/helper.h"
 
 #include "backend/reader.h"
+#include "sys/json_text.h"
+#include "sys/text.h"
 
 #include <signal.h>
 #include <sys/pidfd.h>
@@ -12,6 +14,7 @@ struct login {
 	LIST_ENTRY(login) link;
 	struct helper *helper;
 	struct event *process;
+	time_t since;
 	struct control_request request;
 };
 
@@ -49,7 +52,9 @@ int logins_add(struct helper *helper, pid_t pid, const struct control_request *r
 	AUTO_FREE struct login *login = malloc(sizeof(*login));
 	if (!login)
 		return fail_memory(err);
-	*login = (struct login){ .helper = helper, .request = *request };
+	*login = (struct login){ .helper = helper, .since = time(NULL), .request = *request };
+	text_make_printable(login->request.service);
+	text_make_printable(login->request.detail);
 	login->process = reader_new(helper->base, pidfd_open(pid, 0), on_exit_of, login,
 				    "follow the login", err);
 	if (!login->process || record(login, "login", err) < 0) {
@@ -72,4 +77,21 @@ void logins_clear(struct helper *helper)
 {
 	while (!LIST_EMPTY(&helper->logins))
 		end(LIST_FIRST(&helper->logins));
+}
+
+json_t *logins_describe(const struct helper *helper)
+{
+	json_auto_t *all = json_array();
+	const struct login *login = NULL;
+	LIST_FOREACH (login, &helper->logins, link) {
+		const struct control_request *request = &login->request;
+		if (json_array_insert_new(
+			    all, 0,
+			    json_pack("{s:o, s:o?, s:o}", "service", json_text(request->service),
+				      "from",
+				      request->detail[0] ? json_text(request->detail) : NULL,
+				      "since", report_time(login->since))) < 0)
+			return NULL;
+	}
+	return json_incref(all);
 }

@@ -27,7 +27,7 @@ static void tell_first_client(const struct error *err)
 
 static int run(struct helper *helper, struct error *err)
 {
-	if (inherited_shed(err) < 0) {
+	if (inherited_shed(helper->name, err) < 0) {
 		tell_first_client(err);
 		return -1;
 	}

@@ -2,12 +2,13 @@
  * point, so nothing here waits for a client. */
 #include "helper/supervisor/helper.h"
 
+#include "backend/bridge.h"
+#include "backend/cgroup.h"
 #include "backend/filter.h"
 #include "backend/reader.h"
 
 #include <fcntl.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <syslog.h>
 
@@ -17,8 +18,9 @@ struct client {
 	struct helper *helper;
 	struct event *connection;
 	pid_t pid;
-	unsigned joined; /* the generation of the sandbox that it was given, or 0 */
-	int fds[JOIN_FD_COUNT];
+	unsigned joined;         /* the generation of the sandbox that it was given, or 0 */
+	struct message_fds lent; /* for the reply */
+	int report;              /* likewise, and the client's own */
 };
 
 typedef int request_handler(struct client *client, const struct control_request *request,
@@ -29,6 +31,7 @@ static int handle_join(struct client *client, const struct control_request *requ
 {
 	struct helper *helper = client->helper;
 	if (standing_ensure(helper, request->uid, err) < 0 ||
+	    sandbox_handles(helper->sandbox, &client->lent, err) < 0 ||
 	    logins_add(helper, client->pid, request, err) < 0) {
 		struct error failure;
 		if (helper->audit &&
@@ -37,9 +40,6 @@ static int handle_join(struct client *client, const struct control_request *requ
 			syslog(LOG_ERR, "%s: %s", helper->name, error_line(&failure).text);
 		return -1;
 	}
-	const struct spaces *spaces = sandbox_spaces(helper->sandbox);
-	memcpy(client->fds, spaces->ns, sizeof(spaces->ns));
-	client->fds[JOIN_FILTER] = filter_program(sandbox_filter(helper->sandbox));
 	client->joined = helper->generation;
 	return 0;
 }
@@ -49,7 +49,6 @@ static int handle_stop(struct client *client, const struct control_request *requ
 {
 	(void)request;
 	(void)err;
-	standing_record(client->helper, "admin", VERDICT_ALLOW, "stop", NULL);
 	standing_end(client->helper, "an administrator stopped it");
 	return 0;
 }
@@ -61,10 +60,47 @@ static int handle_reload(struct client *client, const struct control_request *re
 	return standing_reload(client->helper, err);
 }
 
+static int handle_status(struct client *client, const struct control_request *request,
+			 struct error *err)
+{
+	(void)request;
+	client->report = report_write(client->helper, err);
+	client->lent = (struct message_fds){ { client->report }, 1 };
+	return client->report < 0 ? -1 : 0;
+}
+
+static int handle_freezer(struct client *client, const struct control_request *request,
+			  struct error *err)
+{
+	const struct sandbox *sandbox = client->helper->sandbox;
+	return sandbox ? cgroup_freeze(sandbox_cgroup(sandbox), request->kind == CONTROL_FREEZE,
+				       err)
+		       : 0;
+}
+
+static int handle_retire(struct client *client, const struct control_request *request,
+			 struct error *err)
+{
+	(void)request;
+	(void)err;
+	if (standing_is_idle(client->helper))
+		standing_end(client->helper, "it was idle, and no longer needed");
+	return 0;
+}
+
+static int handle_grants(struct client *client, const struct control_request *request,
+			 struct error *err)
+{
+	(void)request;
+	const struct sandbox *sandbox = client->helper->sandbox;
+	return sandbox ? bridge_regrant(sandbox_bridge(sandbox), err) : 0;
+}
+
 static request_handler *const handlers[] = {
-	[CONTROL_JOIN] = handle_join,
-	[CONTROL_STOP] = handle_stop,
-	[CONTROL_RELOAD] = handle_reload,
+	[CONTROL_GRANTS] = handle_grants,  [CONTROL_STATUS] = handle_status,
+	[CONTROL_FREEZE] = handle_freezer, [CONTROL_THAW] = handle_freezer,
+	[CONTROL_RETIRE] = handle_retire,  [CONTROL_JOIN] = handle_join,
+	[CONTROL_STOP] = handle_stop,      [CONTROL_RELOAD] = handle_reload,
 };
 
 /* Returns whether the client has more to say. */
@@ -82,8 +118,8 @@ static bool answer(struct client *client, int fd)
 				    "the sandbox was started by another version of Warden");
 	else
 		reply.result = handlers[request.kind](client, &request, &reply.error);
-	return message_send(fd, &reply, sizeof(reply), client->fds,
-			    client->joined ? JOIN_FD_COUNT : 0) == 0 &&
+	size_t count = reply.result == 0 ? client->lent.count : 0;
+	return message_send(fd, &reply, sizeof(reply), client->lent.fd, count) == 0 &&
 	       client->joined;
 }
 
@@ -109,6 +145,7 @@ static void on_client(evutil_socket_t fd, short what, void *arg)
 		return;
 	client->helper->client_count--;
 	reader_drop(&client->connection);
+	drop_fd(&client->report);
 	free(client);
 }
 
@@ -126,6 +163,7 @@ static int accept_client(struct helper *helper, int listener, struct error *err)
 		return fail_memory(err);
 	client->helper = helper;
 	client->pid = peer.pid;
+	client->report = -1;
 	client->connection =
 		reader_new(helper->base, take_fd(&fd), on_client, client, "serve a request", err);
 	if (!client->connection) {

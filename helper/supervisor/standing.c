@@ -1,6 +1,8 @@
 /* The life of the sandbox: when it is built, reloaded and ended. */
 #include "helper/supervisor/helper.h"
 
+#include "sys/hold.h"
+
 #include <string.h>
 #include <syslog.h>
 
@@ -11,6 +13,12 @@ void standing_record(struct helper *helper, const char *event, enum verdict verd
 	if (helper->audit && audit_record(helper->audit, &err, event, verdict, NULL, "action",
 					  action, "reason", reason, NULL) < 0)
 		syslog(LOG_ERR, "%s: %s", helper->name, error_line(&err).text);
+}
+
+bool standing_is_idle(const struct helper *helper)
+{
+	return helper->sandbox && LIST_EMPTY(&helper->logins) &&
+	       !sandbox_is_occupied(helper->sandbox);
 }
 
 void standing_end(struct helper *helper, const char *why)
@@ -58,6 +66,7 @@ static int start(struct helper *helper, const struct account *account, struct er
 	if (!helper->sandbox)
 		return -1;
 	helper->generation++;
+	helper->started = time(NULL);
 	standing_record(helper, "sandbox", VERDICT_ALLOW, "start", NULL);
 	return 0;
 }
@@ -70,7 +79,8 @@ int standing_ensure(struct helper *helper, uid_t uid, struct error *err)
 	if (account.uid != uid || uid == 0)
 		return fail(err, NO_REMEDY, "%s does not have the uid %u, or is root", account.name,
 			    uid);
-	if (!helper->audit && !(helper->audit = audit_open(&account, false, err)))
+	if ((!helper->audit && !(helper->audit = audit_open(&account, false, err))) ||
+	    hold_check(helper->name, err) < 0)
 		return -1;
 
 	unsigned long long stamp = policy_stamp();
@@ -80,13 +90,12 @@ int standing_ensure(struct helper *helper, uid_t uid, struct error *err)
 			       strcmp(was->home, account.home) != 0;
 		if (was->uid != uid)
 			standing_end(helper, "the account's uid changed");
-		else if (changed && LIST_EMPTY(&helper->logins) &&
-			 !sandbox_is_occupied(helper->sandbox))
+		else if (changed && standing_is_idle(helper))
 			standing_end(helper, "it was idle, and its policy changed");
 	}
 	if (helper->sandbox)
 		return 0;
-	helper->stamp = stamp;
+	helper->applied = helper->stamp = stamp;
 	return start(helper, &account, err);
 }
 
@@ -105,6 +114,8 @@ int standing_reload(struct helper *helper, struct error *err)
 	 * sound one that is not all in force is tried again when the sandbox is next idle. */
 	if (!readable || result == RELOAD_DONE)
 		helper->stamp = stamp;
+	if (result == RELOAD_DONE)
+		helper->applied = stamp;
 	bool applied = result == RELOAD_DONE || result == RELOAD_PARTLY;
 	standing_record(helper, "admin", applied ? VERDICT_ALLOW : VERDICT_DENY, "reload",
 			err->cause[0] ? err->cause : NULL);

@@ -1,8 +1,8 @@
 #include "backend/job.h"
 
-#include "backend/filter.h"
 #include "backend/reader.h"
 #include "backend/runner.h"
+#include "sys/control.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 
 struct job {
-	const struct sandbox *sandbox;
+	const struct venue *venue;
 	struct event_base *base;
 	struct terminal *terminal;
 	struct event *reports;
@@ -77,7 +77,7 @@ static void on_report(evutil_socket_t fd, short what, void *arg)
 	if (message_receive(fd, &report, sizeof(report), &fds, 0) < 0) {
 		(void)fail_errno(job->err, "lost track of the command");
 	} else if (report.kind == REPORT_LISTENER && fds.count == 1) {
-		if (filter_watch(sandbox_filter(job->sandbox), take_fd(&fds.fd[0]), job->err) == 0)
+		if (job->venue->adopt_listener(job->venue->arg, take_fd(&fds.fd[0]), job->err) == 0)
 			return;
 	} else if (report.kind != REPORT_STATUS) {
 		*job->err = report.error;
@@ -94,10 +94,10 @@ static int open_terminal(struct job *job, struct error *err)
 {
 	if (!terminal_is_present())
 		return 0;
-	/* One of the sandbox's own has a name there. */
-	if (sandbox_plan(job->sandbox)->enable_pty)
-		job->terminal = terminal_new(job->base, sandbox_spaces(job->sandbox)->root,
-					     "dev/pts/ptmx", err);
+	/* One of the sandbox's own has a name there, but policy may give it none. */
+	int root = job->venue->handles->fd[JOIN_ROOT];
+	if (faccessat(root, "dev/pts/ptmx", F_OK, 0) == 0)
+		job->terminal = terminal_new(job->base, root, "dev/pts/ptmx", err);
 	else
 		job->terminal = terminal_new(job->base, AT_FDCWD, "/dev/ptmx", err);
 	return job->terminal ? 0 : -1;
@@ -136,11 +136,22 @@ static int start(struct job *job, struct runner *runner, struct error *err)
 	return job->runner < 0 ? fail_errno(err, "cannot start a process") : 0;
 }
 
-int job_run(const struct sandbox *sandbox, struct event_base *base, const struct command *command,
+int job_prepare_caller(struct error *err)
+{
+	/* A descriptor of Warden's own must not take the place of a closed one, and be handed in.
+	 */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+			return fail_errno(err, "cannot open /dev/null");
+	/* Ignored children cannot be waited for. */
+	return signal(SIGCHLD, SIG_DFL) == SIG_ERR ? fail_errno(err, "cannot reset SIGCHLD") : 0;
+}
+
+int job_run(const struct venue *venue, struct event_base *base, const struct command *command,
 	    struct error *err)
 {
-	struct job job = { .sandbox = sandbox, .base = base, .status = -1, .err = err };
-	struct runner runner = { .sandbox = sandbox, .command = command };
+	struct job job = { .venue = venue, .base = base, .status = -1, .err = err };
+	struct runner runner = { .venue = venue, .command = command };
 	sigprocmask(SIG_SETMASK, NULL, &runner.mask);
 	if (start(&job, &runner, err) == 0 && event_base_dispatch(base) < 0)
 		(void)fail_errno(err, "cannot wait for the command");

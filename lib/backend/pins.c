@@ -57,10 +57,11 @@ int pins_attach(struct site *site, struct error *err)
 			drop_fd(&copy);
 			tree = pin->tree;
 			copy = open_copy(site, tree, err);
-			if (copy < 0)
+			/* The host may be deleting the whole tree. */
+			if (copy < 0 && !(errno == ENOENT && site->job->task == VIEW_REPAIR))
 				return -1;
 		}
-		if (cover(site, copy, pin->path + strlen(tree->path)) < 0 && errno != ENOENT &&
+		if (copy >= 0 && cover(site, copy, pin->path + strlen(tree->path)) < 0 && errno != ENOENT &&
 		    errno != ENOTDIR)
 			return fail_errno(err, "cannot pin %s", pin->path);
 	}

@@ -1,12 +1,13 @@
 #include "backend/runner.h"
 
-#include "backend/filter.h"
 #include "sys/filter_load.h"
+#include "sys/handles.h"
 #include "sys/lent.h"
 #include "sys/privileges.h"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -43,9 +44,14 @@ static int withhold_descriptors(struct error *err)
 	return result;
 }
 
-static int become_account(const struct plan *plan, struct error *err)
+static int become_account(const struct venue *venue, int tty, struct error *err)
 {
-	const struct account *account = &plan->policy.account;
+	const struct account *account = venue->account;
+	if (venue->user_space < 0) {
+		if (tty >= 0 && fchown(tty, account->uid, account->gid) < 0)
+			return fail_errno(err, "cannot give the pty to %s", account->name);
+		return privileges_become_account(account, err);
+	}
 	/* The namespace that owns the mounts knows the caller as root. One within it gives the real
 	 * ids back, and no right over those mounts. */
 	if (account->uid != 0 && privileges_new_namespace(account->uid, account->gid, 0, err) < 0)
@@ -53,37 +59,37 @@ static int become_account(const struct plan *plan, struct error *err)
 	return privileges_drop_capabilities(err);
 }
 
-static int set_environment(const struct command *command, struct error *err)
+static int settle_in(const struct command *command, struct error *err)
 {
 	AUTO_SESSION struct session session = { 0 };
 	int inside = session_load(&session, err);
 	if (inside <= 0)
 		return inside < 0 ? -1 : fail(err, NO_REMEDY, "the sandbox has no session file");
+	const char *dir = command->working_dir ? command->working_dir
+					       : session_value(&session, SESSION_WORKING_DIR, NULL);
+	/* A login goes on from "/", as it would without its home. */
+	if (dir && chdir(dir) < 0 && command->environment == ENVIRONMENT_EXEC) {
+		(void)fail_errno(err, "the sandbox has no working directory %s", dir);
+		return fail_remedy(err, "grant it, or start from another directory");
+	}
 	const char *temporary = getenv("TMPDIR");
 	if ((temporary && access(temporary, W_OK) < 0 && unsetenv("TMPDIR") < 0) ||
-	    setenv("PWD", command->working_dir, 1) < 0)
+	    (dir && setenv("PWD", dir, 1) < 0))
 		return fail_errno(err, "cannot set the environment");
 	return session_apply_environment(&session, command->environment, err);
 }
 
 static int prepare_command(const struct runner *runner, int tty, struct error *err)
 {
-	const struct command *command = runner->command;
 	/* A group of its own under the runner's session, or the kernel would not let it stop. */
 	if (setpgid(0, 0) < 0 || (tty >= 0 && tcsetpgrp(tty, getpid()) < 0))
 		return fail_errno(err, "cannot start a process group");
-	if (become_account(sandbox_plan(runner->sandbox), err) < 0 ||
-	    set_environment(command, err) < 0)
+	if (become_account(runner->venue, tty, err) < 0 || settle_in(runner->command, err) < 0)
 		return -1;
-	if (chdir(command->working_dir) < 0) {
-		(void)fail_errno(err, "the sandbox has no working directory %s",
-				 command->working_dir);
-		return fail_remedy(err, "grant it, or start from another directory");
-	}
 	AUTO_CLOSE int listener = -1;
 	struct runner_report report = { .kind = REPORT_LISTENER };
 	if (sigprocmask(SIG_SETMASK, &runner->mask, NULL) < 0 ||
-	    filter_load(filter_program(sandbox_filter(runner->sandbox)), &listener, err) < 0)
+	    filter_load(runner->venue->handles->fd[JOIN_FILTER], &listener, err) < 0)
 		return -1;
 	if (listener >= 0 &&
 	    message_send(runner->reports, &report, sizeof(report), &listener, 1) < 0)
@@ -107,19 +113,29 @@ static _Noreturn void exec_command(const struct runner *runner, int tty)
 	_exit(missing ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
+static int enter(const struct venue *venue, struct error *err)
+{
+	bool changeable = lent_is_changeable(STDIN_FILENO, venue->account->uid);
+	if (handles_enter_cgroups(venue->handles, err) < 0)
+		return -1;
+	/* Without root, a mount can be made only from a namespace of one's own. */
+	if (venue->user_space >= 0 && (setns(venue->user_space, CLONE_NEWUSER) < 0 ||
+				       (changeable && unshare(CLONE_NEWNS) < 0)))
+		return fail_errno(err, "cannot enter the sandbox's user namespace");
+	if (changeable && lent_make_read_only(STDIN_FILENO, err) < 0)
+		return -1;
+	return handles_enter_namespaces(venue->handles, err);
+}
+
 /* Returns the command's pid. */
 static pid_t start_command(const struct runner *runner, struct error *err)
 {
 	if (setsid() < 0)
 		return fail_errno(err, "cannot start a session");
 	int tty = runner->terminal ? terminal_adopt(runner->terminal, err) : -1;
-	const struct spaces *spaces = sandbox_spaces(runner->sandbox);
 	if ((runner->terminal && tty < 0) || withhold_descriptors(err) < 0 ||
-	    spaces_gain_rights(spaces, err) < 0)
+	    enter(runner->venue, err) < 0)
 		return -1;
-	for (enum join_fd which = 0; which < JOIN_FILTER; which++)
-		if (spaces_enter(spaces, which, err) < 0)
-			return -1;
 	pid_t pid = fork();
 	if (pid == 0)
 		exec_command(runner, tty);

@@ -18,7 +18,7 @@ struct runner_report {
 };
 
 struct runner {
-	const struct sandbox *sandbox;
+	const struct venue *venue;
 	const struct command *command;
 	const struct terminal *terminal; /* or NULL */
 	sigset_t mask;                   /* for the command */

@@ -2,6 +2,7 @@
 
 #include "backend/bridge.h"
 #include "backend/bwrap.h"
+#include "backend/cgroup.h"
 #include "backend/filter.h"
 #include "backend/syslog_relay.h"
 #include "backend/view.h"
@@ -9,15 +10,18 @@
 #include "plan/network.h"
 #include "plan/syscalls.h"
 #include "sys/file.h"
+#include "sys/hold.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <syslog.h>
 
 #define HANG_UP_POLL_MS 5
 #define HANG_UP_POLLS 200
+#define KILL_TIMEOUT_MS 1000
 
 struct sandbox {
 	struct supervisor supervisor;
@@ -26,6 +30,7 @@ struct sandbox {
 	struct bwrap bwrap;
 	struct spaces spaces;
 	struct filter *filter;
+	struct cgroup *cgroup;
 	struct watch *watch;
 	struct bridge *bridge;
 	struct event *init;
@@ -51,10 +56,14 @@ static struct watch *watch_plan(struct sandbox *sandbox, const struct plan *plan
 
 static int start(struct sandbox *sandbox, struct error *err)
 {
-	const struct plan *plan = sandbox->plan;
+	struct plan *plan = sandbox->plan;
 	struct event_base *base = sandbox->supervisor.base;
 	struct audit *audit = sandbox->supervisor.audit;
 	struct view_job job = { VIEW_BUILD, &sandbox->spaces, .plan = plan };
+	/* First, since under systemd it moves the supervisor, and bwrap is to follow. */
+	sandbox->cgroup = cgroup_new(plan, base, audit, err);
+	if (!sandbox->cgroup)
+		return -1;
 	/* The filter is compiled while bwrap works. */
 	if (bwrap_launch(&sandbox->bwrap, plan, err) < 0 ||
 	    view_prepare_host(plan, NULL, err) < 0 ||
@@ -101,6 +110,29 @@ const struct spaces *sandbox_spaces(const struct sandbox *sandbox)
 	return &sandbox->spaces;
 }
 
+int sandbox_handles(const struct sandbox *sandbox, struct message_fds *handles, struct error *err)
+{
+	const struct message_fds *doors = cgroup_doors(sandbox->cgroup);
+	if (JOIN_FD_COUNT + doors->count > MESSAGE_MAX_FDS)
+		return fail(err, NO_REMEDY, "the host has too many cgroup hierarchies");
+	memcpy(handles->fd, sandbox->spaces.ns, sizeof(sandbox->spaces.ns));
+	handles->fd[JOIN_FILTER] = filter_program(sandbox->filter);
+	handles->fd[JOIN_ROOT] = sandbox->spaces.root;
+	memcpy(handles->fd + JOIN_FD_COUNT, doors->fd, doors->count * sizeof(int));
+	handles->count = JOIN_FD_COUNT + doors->count;
+	return 0;
+}
+
+struct bridge *sandbox_bridge(const struct sandbox *sandbox)
+{
+	return sandbox->bridge;
+}
+
+struct cgroup *sandbox_cgroup(const struct sandbox *sandbox)
+{
+	return sandbox->cgroup;
+}
+
 struct filter *sandbox_filter(const struct sandbox *sandbox)
 {
 	return sandbox->filter;
@@ -108,20 +140,26 @@ struct filter *sandbox_filter(const struct sandbox *sandbox)
 
 /* From the sandbox's /proc, not from init: that has the account's uid, and is not the parent of
  * what a login leaves behind. */
-bool sandbox_is_occupied(const struct sandbox *sandbox)
+long sandbox_count_processes(const struct sandbox *sandbox)
 {
 	AUTO_CLOSE int fd = file_open_direct(sandbox->spaces.root, "proc", O_RDONLY | O_DIRECTORY);
 	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
 	if (!dir)
-		return true;
+		return -1;
 	take_fd(&fd);
-	const struct dirent *entry = NULL;
+	long count = 0;
 	errno = 0;
-	while ((entry = readdir(dir)) && strtol(entry->d_name, NULL, 10) <= 1)
-		continue;
-	bool occupied = entry || errno != 0;
+	for (const struct dirent *entry = NULL; (entry = readdir(dir));)
+		count += strtol(entry->d_name, NULL, 10) > 1;
+	if (errno != 0)
+		count = -1;
 	closedir(dir);
-	return occupied;
+	return count;
+}
+
+bool sandbox_is_occupied(const struct sandbox *sandbox)
+{
+	return sandbox_count_processes(sandbox) != 0;
 }
 
 /* Whether a process could hold on to something that PLAN takes away or replaces. */
@@ -135,23 +173,36 @@ static bool covers_anything(const struct plan *plan, const struct plan *old)
 	return false;
 }
 
-static enum reload_result write_notes(const struct sandbox *sandbox, const struct plan *plan,
-				      struct error *err)
+static void add_note(struct error *notes, const char *note)
 {
-	bool filter = !syscall_plan_same(plan, sandbox->first);
-	bool pty = plan->enable_pty != sandbox->first->enable_pty;
-	bool held = covers_anything(plan, sandbox->plan) && sandbox_is_occupied(sandbox);
-	(void)fail(
-		err, filter || pty || held ? "\"warden stop\" restarts the sandbox" : NO_REMEDY,
-		"%s%s%s", filter ? "the syscall filter changes only at a restart. " : "",
-		pty ? "enable_pty changes only at a restart. " : "",
-		held ? "a process that already has a changed path open, or stands in it, keeps it "
-		       "until it lets go. "
-		     : "");
-	size_t length = strlen(err->cause);
-	if (length > 0)
-		err->cause[length - strlen(". ")] = '\0';
-	return filter || pty ? RELOAD_PARTLY : RELOAD_DONE;
+	(void)fail(notes, "\"warden stop\" restarts the sandbox", "%s%s%s", notes->cause,
+		   notes->cause[0] ? ", and " : "", note);
+}
+
+/* NOTES may already have the bridge's. */
+static enum reload_result write_notes(const struct sandbox *sandbox, const struct plan *plan,
+				      struct error *notes)
+{
+	if (!syscall_plan_same(plan, sandbox->first))
+		add_note(notes, "the syscall filter changes only at a restart");
+	if (plan->enable_pty != sandbox->first->enable_pty)
+		add_note(notes, "enable_pty changes only at a restart");
+	enum reload_result result = notes->cause[0] ? RELOAD_PARTLY : RELOAD_DONE;
+	if (covers_anything(plan, sandbox->plan) && sandbox_is_occupied(sandbox))
+		add_note(notes, "a process that already has a changed path open, or stands in it, keeps it until it lets go");
+	return result;
+}
+
+static int change_limits(struct sandbox *sandbox, const struct plan *from, const struct plan *to,
+			 struct error *err)
+{
+	/* By the paths that are in place now. */
+	struct plan resized = *sandbox->plan;
+	resized.limits[LIMIT_TMP_MB] = to->limits[LIMIT_TMP_MB];
+	struct view_job job = { VIEW_RESIZE, &sandbox->spaces, &resized, from, NULL, NULL };
+	if (from->limits[LIMIT_TMP_MB] != to->limits[LIMIT_TMP_MB] && view_apply(&job, err) < 0)
+		return -1;
+	return cgroup_limit(sandbox->cgroup, to, err);
 }
 
 enum reload_result sandbox_reload(struct sandbox *sandbox, struct plan *plan, struct error *err)
@@ -167,9 +218,13 @@ enum reload_result sandbox_reload(struct sandbox *sandbox, struct plan *plan, st
 	    view_prepare_host(plan, NULL, err) < 0)
 		return RELOAD_REFUSED;
 	struct watch *watch = watch_plan(sandbox, plan, err);
-	if (!watch || bridge_reload(sandbox->bridge, plan, err) < 0) {
+	int bridged = -1;
+	if (!watch || change_limits(sandbox, sandbox->plan, plan, err) < 0 ||
+	    (bridged = bridge_reload(sandbox->bridge, plan, err)) < 0) {
+		struct error second;
 		watch_free(watch);
-		return RELOAD_REFUSED;
+		return change_limits(sandbox, plan, sandbox->plan, &second) < 0 ? RELOAD_BROKEN
+										: RELOAD_REFUSED;
 	}
 	watch_free(sandbox->watch);
 	sandbox->watch = watch;
@@ -177,8 +232,10 @@ enum reload_result sandbox_reload(struct sandbox *sandbox, struct plan *plan, st
 	struct view_job job = {
 		VIEW_RELOAD, &sandbox->spaces, plan, sandbox->plan, &removable, NULL
 	};
-	enum reload_result result =
-		view_apply(&job, err) < 0 ? RELOAD_BROKEN : write_notes(sandbox, plan, err);
+	struct error notes = bridged > 0 ? *err : (struct error){ 0 };
+	enum reload_result result = view_apply(&job, err) < 0 ? RELOAD_BROKEN : write_notes(sandbox, plan, &notes);
+	if (result != RELOAD_BROKEN)
+		*err = notes;
 	spare = sandbox->plan == sandbox->first ? NULL : sandbox->plan;
 	sandbox->plan = plan;
 	return result;
@@ -187,11 +244,30 @@ enum reload_result sandbox_reload(struct sandbox *sandbox, struct plan *plan, st
 void sandbox_hang_up(struct sandbox *sandbox)
 {
 	static const char signals[] = { SIGHUP, SIGTERM, SIGCONT };
+	struct error err;
+	/* Frozen processes are to run no more. sandbox_free kills them where they stand. */
+	if (hold_is_set(sandbox->plan->policy.account.name, HOLD_FROZEN, &err) != 0)
+		return;
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
 		if (message_send(sandbox->bwrap.init, &signals[i], 1, NULL, 0) < 0)
 			return;
 	for (int i = 0; i < HANG_UP_POLLS && sandbox_is_occupied(sandbox); i++)
 		poll(NULL, 0, HANG_UP_POLL_MS);
+}
+
+/* In version 1 of cgroups, a frozen process dies only once it is thawed. */
+static void kill_and_thaw(struct sandbox *sandbox)
+{
+	static const char signals[] = { SIGKILL };
+	struct error err;
+	char echo = 0;
+	if (sandbox->plan->one_shot || !sandbox->cgroup)
+		return;
+	if (sandbox->spaces.root >= 0 &&
+	    message_send(sandbox->bwrap.init, signals, 1, NULL, 0) == 0)
+		(void)!message_receive(sandbox->bwrap.init, &echo, 1, NULL, KILL_TIMEOUT_MS);
+	if (cgroup_freeze(sandbox->cgroup, false, &err) < 0)
+		syslog(LOG_ERR, "%s", error_line(&err).text);
 }
 
 void sandbox_free(struct sandbox *sandbox)
@@ -200,7 +276,9 @@ void sandbox_free(struct sandbox *sandbox)
 		return;
 	/* The processes go first, while all that confines them is still in place. */
 	reader_drop(&sandbox->init);
+	kill_and_thaw(sandbox);
 	bwrap_end(&sandbox->bwrap);
+	cgroup_free(sandbox->cgroup);
 	bridge_stop(sandbox->bridge);
 	reader_drop(&sandbox->syslog_relay);
 	watch_free(sandbox->watch);

@@ -25,6 +25,15 @@ MUST_CHECK struct sandbox *sandbox_new(struct plan *plan, const struct superviso
 const struct plan *sandbox_plan(const struct sandbox *sandbox);
 const struct spaces *sandbox_spaces(const struct sandbox *sandbox);
 struct filter *sandbox_filter(const struct sandbox *sandbox);
+struct bridge *sandbox_bridge(const struct sandbox *sandbox);
+struct cgroup *sandbox_cgroup(const struct sandbox *sandbox);
+
+/* What a process needs in order to join: see handles.h. SANDBOX keeps the descriptors. */
+MUST_CHECK int sandbox_handles(const struct sandbox *sandbox, struct message_fds *handles,
+			       struct error *err);
+
+/* How many processes are in it, init aside; or -1. */
+long sandbox_count_processes(const struct sandbox *sandbox);
 
 /* Whether any process but init is in it. A fault counts as yes. */
 bool sandbox_is_occupied(const struct sandbox *sandbox);

@@ -197,6 +197,24 @@ static int remove_old_links(const struct site *site, struct error *err)
 	return 0;
 }
 
+static int size_private_dirs(const struct site *site, struct error *err)
+{
+	const struct view_job *job = site->job;
+	long long megabytes = job->plan->limits[LIMIT_TMP_MB];
+	if (megabytes == 0 && !(job->old && job->old->limits[LIMIT_TMP_MB] > 0))
+		return 0;
+	VEC_EACH (entry, &job->plan->paths) {
+		if (entry->kind != PATH_PRIVATE || !attach_is_in_place(site, entry))
+			continue;
+		AUTO_CLOSE int fd = site_open(site, entry->path, 0);
+		if (fd < 0 || mount_resize(fd, megabytes) < 0) {
+			(void)fail_errno(err, "cannot apply resources.tmp_mb to %s", entry->path);
+			return fail_remedy(err, "it may hold more than that already");
+		}
+	}
+	return 0;
+}
+
 static int set_skeleton_writable(const struct site *site, bool writable, struct error *err)
 {
 	AUTO_CLOSE int dev = site_open(site, "/dev", 0);
@@ -273,8 +291,11 @@ static int work(void *arg, struct error *err)
 {
 	const struct view_job *job = arg;
 	struct site site = { .job = job, .root = job->spaces->root, .in_host = true };
-	if (open_site(&site, err) < 0 || (job->task == VIEW_BUILD && furnish(&site, err) < 0) ||
-	    pins_attach(&site, err) < 0)
+	if (open_site(&site, err) < 0)
+		return -1;
+	if (job->task == VIEW_RESIZE)
+		return size_private_dirs(&site, err);
+	if ((job->task == VIEW_BUILD && furnish(&site, err) < 0) || pins_attach(&site, err) < 0)
 		return -1;
 	if (job->task == VIEW_REPAIR)
 		return update(&site, err);
@@ -286,7 +307,7 @@ static int work(void *arg, struct error *err)
 	for (size_t i = 0; job->removable && i < job->removable->count; i++)
 		if (unmount_all(&site, job->removable->items[i], err) < 0)
 			return -1;
-	return set_skeleton_writable(&site, false, err);
+	return size_private_dirs(&site, err) < 0 ? -1 : set_skeleton_writable(&site, false, err);
 }
 
 int view_apply(const struct view_job *job, struct error *err)

@@ -119,6 +119,12 @@ int builtin_add_protections(struct planner *planner, struct error *err)
 	for (const char *const *path = host_obeyed; *path; path++)
 		if (protect_obeyed(planner, *path, err) < 0)
 			return -1;
+	/* These mean something only where their program is installed. */
+	static const char *const obeyed_by[][2] = { { "~/.procmailrc", "/usr/bin/procmail" },
+		{ "~/.mailfilter", "/usr/bin/maildrop" }, { "~/.k5users", "/usr/bin/ksu" } };
+	for (size_t i = 0; i < ARRAY_SIZE(obeyed_by); i++)
+		if (access(obeyed_by[i][1], F_OK) == 0 && protect_obeyed(planner, obeyed_by[i][0], err) < 0)
+			return -1;
 	return hide_secrets(planner, err) < 0 ? -1 : protect_warden(planner, err);
 }
 

@@ -1,5 +1,6 @@
 /* A plan as JSON. */
 #include "plan/guards.h"
+#include "plan/limits.h"
 #include "plan/network.h"
 #include "plan/syscalls.h"
 #include "sys/json_text.h"
@@ -23,10 +24,9 @@ static json_t *describe_path(const struct plan_path *entry)
 	const char *source = entry->kind == PATH_LINK ? entry->content : NULL;
 	if (plan_shows_host(entry) && strcmp(entry->source, entry->path) != 0)
 		source = entry->source;
-	return json_pack("{s:o, s:s, s:o*, s:o, s:o}", "path", json_text(entry->path),
-			 "access", plan_access_word(entry), "source",
-			 source ? json_text(source) : NULL, "rule",
-			 json_text(entry->rule), "origin",
+	return json_pack("{s:o, s:s, s:o*, s:o, s:o}", "path", json_text(entry->path), "access",
+			 plan_access_word(entry), "source", source ? json_text(source) : NULL,
+			 "rule", json_text(entry->rule), "origin",
 			 json_text(origin_text(&entry->origin).text));
 }
 
@@ -62,13 +62,13 @@ json_t *plan_describe(const struct plan *plan)
 		pins = append(pins, json_text(pin->path));
 	VEC_EACH (warning, &plan->warnings)
 		warnings = append(warnings, json_text(*warning));
-	return json_pack("{s:o, s:s, s:s, s:o, s:o, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o}",
-			 "account", json_text(plan->policy.account.name), "sandbox",
-			 plan->one_shot ? "one-shot" : "standing", "mode",
-			 plan->strict ? "strict" : "dev", "shell", json_text(plan->shell),
-			 "working_dir", json_text(plan->working_dir), "linger", plan->linger,
-			 "enable_pty", plan->enable_pty, "paths", paths, "pins", pins,
-			 "environment", describe_environment(plan), "network",
-			 network_describe(plan), "syscalls", syscall_describe(plan), "commands",
-			 guard_describe(plan), "warnings", warnings);
+	return json_pack(
+		"{s:o, s:s, s:s, s:o, s:o, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}",
+		"account", json_text(plan->policy.account.name), "sandbox",
+		plan->one_shot ? "one-shot" : "standing", "mode", plan->strict ? "strict" : "dev",
+		"shell", json_text(plan->shell), "working_dir", json_text(plan->working_dir),
+		"linger", plan->linger, "enable_pty", plan->enable_pty, "paths", paths, "pins",
+		pins, "environment", describe_environment(plan), "network", network_describe(plan),
+		"syscalls", syscall_describe(plan), "commands", guard_describe(plan), "resources",
+		limits_describe(plan), "warnings", warnings);
 }

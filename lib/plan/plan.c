@@ -1,5 +1,6 @@
 /* The steps of a plan, in order. */
 #include "plan/guards.h"
+#include "plan/limits.h"
 #include "plan/network.h"
 #include "plan/rules.h"
 #include "plan/syscalls.h"
@@ -231,7 +232,8 @@ static int build(struct plan *plan, struct error *err)
 	if (!plan->working_dir)
 		plan->working_dir = plan->policy.account.home;
 
-	if (plan_files(plan, err) < 0 || check_working_dir(plan, err) < 0 ||
+	if (plan_files(plan, err) < 0 || limits_plan(plan, err) < 0 ||
+	    check_working_dir(plan, err) < 0 ||
 	    (plan->policy.use == POLICY_ACCOUNT && check_shell(plan, err) < 0) ||
 	    plan_add_variable(plan, "SHELL", plan->shell, err) < 0 ||
 	    network_plan_build(plan, err) < 0 || syscall_plan_build(plan, err) < 0 ||

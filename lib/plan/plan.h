@@ -61,6 +61,15 @@ struct plan_pin {
 	const struct plan_path *tree; /* the writable mount that holds it */
 };
 
+enum limit {
+	LIMIT_MEMORY_MB,
+	LIMIT_CPU_THOUSANDTHS,
+	LIMIT_PROCESSES,
+	LIMIT_IO_MB_PER_S,
+	LIMIT_TMP_MB, /* the first that needs no cgroup */
+	LIMIT_COUNT,
+};
+
 struct plan {
 	struct arena arena;
 	struct policy policy;
@@ -70,10 +79,11 @@ struct plan {
 	bool strict;
 	bool linger;
 	bool enable_pty;
-	const char *home;    /* free of links; NULL if there is no usable one */
-	string_vec writable; /* POLICY_EXEC: where the agent may have planted links */
-	path_vec rules;      /* all that was asked for */
-	path_vec paths;      /* what that comes to: one entry a path, in path_compare's order */
+	long long limits[LIMIT_COUNT]; /* 0: none */
+	const char *home;              /* free of links; NULL if there is no usable one */
+	string_vec writable;           /* POLICY_EXEC: where the agent may have planted links */
+	path_vec rules;                /* all that was asked for */
+	path_vec paths; /* what that comes to: one entry a path, in path_compare's order */
 	VEC(struct plan_pin) pins; /* in the same order */
 	string_vec variables;      /* NAME=VALUE */
 	string_vec warnings;

@@ -103,6 +103,8 @@ static int step(struct walk *walk, struct stat *st, struct error *err)
 	}
 
 	struct stat dir = *st;
+	for (const char *slash = walk->done; slash; slash = strchr(slash + 1, '/'))
+		walk->out->cost++;
 	if (lstat(walk->done, st) < 0) {
 		if (errno == EACCES && path_cut_name(walk->done))
 			return finish(walk, BLOCKED, err);

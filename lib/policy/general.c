@@ -69,12 +69,12 @@ const struct policy_key general_keys[] = {
 	{ "enable_pty", KEY_FLAG, .fallback = "true" },
 	{ "environment.pass", KEY_LIST, .check = check_pass },
 	{ "environment.set", KEY_LIST, .check = check_set },
-	{ "resources", KEY_TEXT, .unbuilt = true },
 	{ "container", KEY_TEXT, .unbuilt = true },
 	{ "seatbelt", KEY_TEXT, .unbuilt = true },
 	{ 0 },
 };
 
 const struct policy_key *const policy_tables[] = {
-	general_keys, filesystem_keys, network_keys, syscall_keys, command_keys, NULL,
+	general_keys, filesystem_keys, resource_keys, network_keys,
+	syscall_keys, command_keys,    NULL,
 };

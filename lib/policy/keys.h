@@ -6,7 +6,8 @@
 enum key_type {
 	KEY_FLAG,
 	KEY_NUMBER,
-	KEY_TEXT,
+	KEY_DECIMAL, /* its number counts thousandths */
+	KEY_TEXT,    /* the last of the scalars */
 	KEY_LIST,    /* of strings; layers add up, and "!entry" drops an inherited one */
 	KEY_WORDS,   /* of strings, in which order counts and "!" means nothing; for fields */
 	KEY_NUMBERS, /* a list like KEY_LIST; each entry has both its number and its text */
@@ -25,18 +26,19 @@ typedef int key_check(struct setting *value, const struct key_context *context, 
 struct policy_key {
 	const char *name; /* dotted; NULL ends a table */
 	enum key_type type;
-	bool required;                   /* a field that each record must have */
-	bool tightens;                   /* allowed in .warden.conf, as far as CHECK agrees */
-	bool unbuilt;                    /* known, and refused */
-	const char *fallback;            /* the default of a top-level scalar, as text */
-	const char *choices;             /* the words allowed, separated by ", " */
-	long long min, max;              /* of numbers */
+	bool required;        /* a field that each record must have */
+	bool tightens;        /* allowed in .warden.conf, as far as CHECK agrees */
+	bool unbuilt;         /* known, and refused */
+	const char *fallback; /* the default of a top-level scalar, as text */
+	const char *choices;  /* the words allowed, separated by ", " */
+	long long min, max;   /* of numbers; a MIN of 1 also refuses an empty KEY_WORDS */
 	const struct policy_key *fields; /* of KEY_RECORDS; the first is a required KEY_TEXT */
 	key_check *check;                /* optional */
 };
 
 extern const struct policy_key general_keys[];
 extern const struct policy_key filesystem_keys[];
+extern const struct policy_key resource_keys[];
 extern const struct policy_key network_keys[];
 extern const struct policy_key syscall_keys[];
 extern const struct policy_key command_keys[];

@@ -54,6 +54,12 @@ static int blame_last(struct scan *scan)
 	return -1;
 }
 
+static int fail_no_value(struct scan *scan, struct error *err)
+{
+	(void)fail(err, "write KEY = VALUE;", "the last key has no value");
+	return blame_last(scan);
+}
+
 static int skip_blanks(struct scan *scan, struct error *err)
 {
 	for (;;) {
@@ -130,9 +136,10 @@ static int check_number(const char *word, int length, struct error *err)
 	char *end = NULL;
 	errno = 0;
 	long long value = strtoll(word, &end, 10);
-	if (end != word + length)
-		return fail(err, "write a whole number in digits alone, or a string in quotes",
-			    "%.*s is not a whole number", length, word);
+	size_t fraction = *end == '.' ? strspn(end + 1, "0123456789") : 0;
+	if (end + (fraction > 0 ? fraction + 1 : 0) != word + length)
+		return fail(err, "write a number in digits alone, or a string in quotes",
+			    "%.*s is not a number", length, word);
 	if (digits[0] == '0' && end > digits + 1)
 		return fail(err, "leave the zeros out",
 			    "%.*s has a leading zero, and could be octal", length, word);
@@ -207,6 +214,8 @@ static int scan_closer(struct scan *scan, struct error *err)
 	if (*scan->at != level->closer)
 		return fail(err, NO_REMEDY, "%c where %c should close what line %u opened",
 			    *scan->at, level->closer, level->line);
+	if (!in_list(scan) && scan->expecting != EXPECT_KEY && scan->expecting != EXPECT_SEPARATOR)
+		return fail_no_value(scan, err);
 	if (in_list(scan) && *scan->last == ',')
 		*scan->last = ' ';
 	if (*scan->at == ']')
@@ -267,10 +276,8 @@ static int scan_all(struct scan *scan, struct error *err)
 				    scan->levels[scan->depth].closer);
 		}
 		if (*scan->at == '\0' && scan->expecting != EXPECT_KEY &&
-		    scan->expecting != EXPECT_SEPARATOR) {
-			(void)fail(err, "write KEY = VALUE;", "the last key has no value");
-			return blame_last(scan);
-		}
+		    scan->expecting != EXPECT_SEPARATOR)
+			return fail_no_value(scan, err);
 		if (*scan->at == '\0')
 			return 0;
 		char *token = scan->at;

@@ -98,6 +98,21 @@ static int read_number(struct arena *arena, const struct policy_key *key,
 	return value->text ? 0 : -1;
 }
 
+static int read_decimal(struct arena *arena, const struct policy_key *key,
+			const config_setting_t *node, struct setting *value, struct error *err)
+{
+	double number = config_setting_type(node) == CONFIG_TYPE_INT
+				? config_setting_get_int(node)
+				: config_setting_get_float(node);
+	if (!config_setting_is_number(node) || number < 0 || number > (double)key->max)
+		return fail(err, NO_REMEDY, "%s takes a number from 0 to %lld, without quotes",
+			    key->name, key->max);
+	/* Rounded up, so that a tiny number does not become 0. */
+	value->number = (long long)(number * 1000 + 0.999);
+	value->text = arena_format(arena, err, "%g", number);
+	return value->text ? 0 : -1;
+}
+
 static int read_flag_value(const struct policy_key *key, const config_setting_t *node,
 			   struct setting *value, struct error *err)
 {
@@ -141,6 +156,8 @@ static int read_value(const struct scope *scope, const struct policy_key *key,
 		result = read_flag_value(key, node, &value, err);
 	else if (key->type == KEY_NUMBER || key->type == KEY_NUMBERS)
 		result = read_number(&policy->arena, key, node, &value, err);
+	else if (key->type == KEY_DECIMAL)
+		result = read_decimal(&policy->arena, key, node, &value, err);
 	else if (key->type == KEY_RECORDS)
 		result = read_record(scope->reader, key, node, &value, err);
 	else
@@ -167,10 +184,12 @@ static int read_key(const struct scope *scope, const struct policy_key *key,
 	    scope->reader->origin.source == SOURCE_PROJECT)
 		return fail(err, "set it in ~/.config/warden/warden.conf, or use --config",
 			    "a project's file can only tighten, so it cannot set %s", key->name);
-	bool scalar = key->type == KEY_FLAG || key->type == KEY_NUMBER || key->type == KEY_TEXT;
+	bool scalar = key->type <= KEY_TEXT;
 	/* One value by itself is a list of one. */
 	if (scalar || !config_setting_is_list(node))
 		return read_value(scope, key, node, err);
+	if (key->type == KEY_WORDS && key->min > config_setting_length(node))
+		return fail(err, "list something, or leave the key out", "%s is empty", key->name);
 	for (int i = 0; i < config_setting_length(node); i++) {
 		const config_setting_t *entry = config_setting_get_elem(node, (unsigned)i);
 		if (read_value(scope, key, entry, err) < 0 &&

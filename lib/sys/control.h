@@ -28,6 +28,14 @@ enum control_kind {
 	CONTROL_STOP,
 	/* The reply's cause holds the notes, if any, for the administrator. */
 	CONTROL_RELOAD,
+	/* The reply carries a file with the JSON of the sandbox, or null. */
+	CONTROL_STATUS,
+	CONTROL_FREEZE,
+	CONTROL_THAW,
+	/* Ends the sandbox if it has no login and no process. */
+	CONTROL_RETIRE,
+	/* The account's temporary grants have changed. */
+	CONTROL_GRANTS,
 };
 
 /* The namespaces are in the order in which to enter them. */
@@ -37,8 +45,9 @@ enum join_fd {
 	JOIN_UTS,
 	JOIN_PID,
 	JOIN_MOUNT,
-	JOIN_FILTER, /* for filter_load */
-	JOIN_FD_COUNT,
+	JOIN_FILTER,   /* for filter_load */
+	JOIN_ROOT,     /* the sandbox's "/" */
+	JOIN_FD_COUNT, /* the doors of its cgroups follow */
 };
 
 struct control_request {
@@ -69,6 +78,11 @@ MUST_CHECK int control_connect(const char *name, struct error *err);
  * errno is ECONNRESET only if the helper went away without answering. FDS may be NULL. */
 MUST_CHECK int control_ask(int connection, const struct control_request *request,
 			   struct message_fds *fds, struct error *err);
+
+/* Asks NAME's helper for KIND, and starts none. Returns 1, or 0 if it has no helper, or -1. ERR and
+ * FDS are as for control_ask. */
+MUST_CHECK int control_tell(const char *name, enum control_kind kind, struct message_fds *fds,
+			    struct error *err);
 
 /* Ends NAME's sandbox. Returns 1, or 0 if it had none, or -1. */
 MUST_CHECK int control_stop(const char *name, struct error *err);

@@ -36,6 +36,17 @@ int mount_memory(mode_t mode, uid_t uid, gid_t gid)
 	return take_fd(&tree);
 }
 
+int mount_resize(int fd, long long megabytes)
+{
+	char size[32] = "50%";
+	if (megabytes > 0)
+		text_cut(size, sizeof(size), "%lldm", megabytes);
+	AUTO_CLOSE int context = fspick(fd, "", FSPICK_EMPTY_PATH | FSPICK_CLOEXEC);
+	if (context < 0 || fsconfig(context, FSCONFIG_SET_STRING, "size", size, 0) < 0)
+		return -1;
+	return fsconfig(context, FSCONFIG_CMD_RECONFIGURE, NULL, NULL, 0);
+}
+
 int mount_attach(int tree, int target)
 {
 	return move_mount(tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);

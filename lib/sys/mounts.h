@@ -15,6 +15,9 @@ MUST_CHECK int mount_copy(int fd, uint64_t attributes);
 /* A detached tmpfs. */
 MUST_CHECK int mount_memory(mode_t mode, uid_t uid, gid_t gid);
 
+/* Limits the tmpfs whose root is FD; with 0, to the kernel's default of half the memory. */
+MUST_CHECK int mount_resize(int fd, long long megabytes);
+
 /* Puts TREE, attached or not, on top of TARGET. */
 MUST_CHECK int mount_attach(int tree, int target);
 

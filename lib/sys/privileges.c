@@ -78,7 +78,8 @@ int privileges_new_namespace(uid_t uid, gid_t gid, int flags, struct error *err)
 	char gid_map[64];
 	text_cut(uid_map, sizeof(uid_map), "%u %u 1\n", uid, geteuid());
 	text_cut(gid_map, sizeof(gid_map), "%u %u 1\n", gid, getegid());
-	if (unshare(CLONE_NEWUSER | flags) < 0)
+	/* Unless it is dumpable, its files under /proc/self are root's. */
+	if (prctl(PR_SET_DUMPABLE, 1, 0, 0, 0) < 0 || unshare(CLONE_NEWUSER | flags) < 0)
 		return fail_errno(err, "cannot create a user namespace");
 	if (write_setting("/proc/self/uid_map", uid_map, err) < 0 ||
 	    write_setting("/proc/self/setgroups", "deny", err) < 0)

@@ -1,9 +1,8 @@
 #include "shell/warden/commands.h"
 
-#include "plan/plan.h"
+#include "shell/warden/subject.h"
 #include "sys/places.h"
 
-#include <pwd.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -57,42 +56,23 @@ static void check_for(struct findings *findings, const struct account *account, 
 			report(findings, *warning);
 }
 
-/* Returns how many there are. */
-static int check_confined_accounts(struct findings *findings, const char *file, struct error *err)
-{
-	/* The names first: other look-ups may disturb the listing. */
-	string_vec names = { 0 };
-	for (const struct passwd *entry = NULL; (entry = getpwent());) {
-		const char *name = arena_copy(&findings->arena, entry->pw_name, err);
-		if (!name || vec_add(&findings->arena, &names, err, name) < 0)
-			return -1;
-	}
-	endpwent();
-	int count = 0;
-	VEC_EACH (name, &names) {
-		struct account account;
-		int confined = account_by_name(*name, &account, err) < 0
-				       ? -1
-				       : account_is_confined(&account, err);
-		if (confined < 0)
-			return -1;
-		if (confined)
-			check_for(findings, &account, file);
-		count += confined;
-	}
-	return count;
-}
-
 bool check_policy(const char *file)
 {
 	struct findings findings = { 0 };
 	struct error err;
-	int accounts = check_confined_accounts(&findings, file, &err);
-	if (accounts < 0)
+	string_vec names = { 0 };
+	if (subject_all_confined(&findings.arena, &names, &err) < 0)
 		report_fault(&findings, &err);
+	VEC_EACH (name, &names) {
+		struct account account;
+		if (account_by_name(*name, &account, &err) < 0)
+			report_fault(&findings, &err);
+		else
+			check_for(&findings, &account, file);
+	}
 	/* Before the first account, one with no home stands in. */
 	const struct account nobody = { "nobody", NO_HOME, WSH_PROGRAM, 65534, 65534 };
-	if (accounts == 0)
+	if (names.count == 0)
 		check_for(&findings, &nobody, file);
 	arena_free(&findings.arena);
 	return !findings.faulty;

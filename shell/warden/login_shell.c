@@ -2,6 +2,7 @@
 #include "shell/warden/commands.h"
 
 #include "shell/warden/oneshot.h"
+#include "sys/hold.h"
 #include "sys/path.h"
 
 #include <string.h>
@@ -11,7 +12,8 @@ static struct plan *make_plan(struct error *err)
 	struct account account;
 	struct policy_request request = { .account = &account, .use = POLICY_ACCOUNT };
 	AUTO_POLICY struct policy policy = { 0 };
-	if (account_by_uid(geteuid(), &account, err) < 0 || policy_load(&policy, &request, err) < 0)
+	if (account_by_uid(geteuid(), &account, err) < 0 || hold_check(account.name, err) < 0 ||
+	    policy_load(&policy, &request, err) < 0)
 		return NULL;
 	if (settings_number(&policy.values, "require_pam")) {
 		(void)fail(err,

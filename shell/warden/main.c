@@ -7,15 +7,9 @@
 
 #pragma weak command_key
 #pragma weak command_doctor
-#pragma weak command_status
-#pragma weak command_enter
 #pragma weak command_watch
 #pragma weak command_allow
 #pragma weak command_deny
-#pragma weak command_freeze
-#pragma weak command_thaw
-#pragma weak command_lock
-#pragma weak command_unlock
 
 static const struct command {
 	const char *name;

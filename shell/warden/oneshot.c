@@ -1,11 +1,11 @@
 #include "shell/warden/oneshot.h"
 
+#include "backend/filter.h"
+#include "backend/sandbox.h"
 #include "backend/saved.h"
 #include "shell/warden/commands.h"
 
 #include <event2/event.h>
-#include <fcntl.h>
-#include <signal.h>
 
 struct oneshot {
 	struct supervisor supervisor;
@@ -27,13 +27,9 @@ static void on_broken(void *arg, const struct error *why)
 	event_base_loopbreak(oneshot->supervisor.base);
 }
 
-/* A descriptor of Warden's own must not take the place of a closed one, and be handed in. */
-static int fill_standard_descriptors(struct error *err)
+static int adopt_listener(void *sandbox, int listener, struct error *err)
 {
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
-			return fail_errno(err, "cannot open /dev/null");
-	return 0;
+	return filter_watch(sandbox_filter(sandbox), listener, err);
 }
 
 static int run(struct oneshot *oneshot, struct plan *plan, const struct command *command,
@@ -41,10 +37,10 @@ static int run(struct oneshot *oneshot, struct plan *plan, const struct command 
 {
 	struct supervisor *supervisor = &oneshot->supervisor;
 	struct error *err = &oneshot->err;
-	if (fill_standard_descriptors(err) < 0)
+	if (job_prepare_caller(err) < 0)
 		return -1;
-	/* A caller that ignores its children would make ours impossible to wait for. */
-	if (signal(SIGCHLD, SIG_DFL) == SIG_ERR || !(supervisor->base = event_base_new()))
+	supervisor->base = event_base_new();
+	if (!supervisor->base)
 		return fail_errno(err, "cannot start an event loop");
 	supervisor->audit = audit_open(&plan->policy.account, true, err);
 	if (!supervisor->audit)
@@ -56,7 +52,13 @@ static int run(struct oneshot *oneshot, struct plan *plan, const struct command 
 	    saved_start(&oneshot->saved, plan, sandbox_spaces(oneshot->sandbox)->root,
 			supervisor->base, err) < 0)
 		return -1;
-	return job_run(oneshot->sandbox, supervisor->base, command, err);
+	struct message_fds handles;
+	struct venue venue = { &plan->policy.account, &handles,
+			       sandbox_spaces(oneshot->sandbox)->user, adopt_listener,
+			       oneshot->sandbox };
+	return sandbox_handles(oneshot->sandbox, &handles, err) < 0
+		       ? -1
+		       : job_run(&venue, supervisor->base, command, err);
 }
 
 void oneshot_run(struct plan *plan, const struct command *command, bool trace)

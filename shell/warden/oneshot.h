@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/job.h"
+#include "plan/plan.h"
 
 /* Takes over PLAN, runs COMMAND in it, and exits as that did; or says why not, and exits with
  * EXIT_REFUSED. With TRACE, each audit record also goes to standard error. */

@@ -47,7 +47,7 @@ static void print_member(FILE *out, const char *name, const json_t *value, int i
 	size_t index = 0;
 	fprintf(out, "%*s%s:", indent, "", name);
 	if (json_is_object(value)) {
-		fputc('\n', out);
+		fputs(json_object_size(value) > 0 ? "\n" : " none\n", out);
 		json_object_foreach ((json_t *)value, key, item)
 			print_member(out, key, item, indent + 2);
 		return;

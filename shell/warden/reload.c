@@ -13,17 +13,15 @@
 static int reload(const char *name)
 {
 	struct error err;
-	struct control_request request = { .version = CONTROL_VERSION, .kind = CONTROL_RELOAD };
-	AUTO_CLOSE int connection = control_connect(name, &err);
-	if (connection < 0 && errno == ECONNREFUSED)
-		return 0;
-	if (connection < 0 || control_ask(connection, &request, NULL, &err) < 0) {
+	int result = control_tell(name, CONTROL_RELOAD, NULL, &err);
+	if (result < 0) {
 		(void)fail_context(&err, "%s", name);
 		(void)command_fail(&err);
-		return -1;
+	} else if (result > 0) {
+		printf("%s: reloaded%s%s\n", name, err.cause[0] ? ", but " : "",
+		       error_line(&err).text);
 	}
-	printf("%s: reloaded%s%s\n", name, err.cause[0] ? ", but " : "", error_line(&err).text);
-	return 1;
+	return result;
 }
 
 static int reload_all(void)

@@ -6,6 +6,12 @@
 /* The caller, with $HOME as the home if that is set, as every other program would have it. */
 MUST_CHECK int subject_caller(struct account *account, struct error *err);
 
+/* Fails unless NAME is a confined account. */
+MUST_CHECK int subject_confined(const char *name, struct account *account, struct error *err);
+
+/* Adds, in ARENA, the name of every confined account that the host can list. */
+MUST_CHECK int subject_all_confined(struct arena *arena, string_vec *names, struct error *err);
+
 /* The plan of `warden exec` in the current directory, with EXTRA's config and flags. */
 MUST_CHECK struct plan *subject_exec_plan(const struct policy_request *extra, struct error *err);
 

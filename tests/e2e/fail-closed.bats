@@ -134,6 +134,12 @@ pam_session() {
 	gpasswd -d root warden
 }
 
+@test "the gate lets through a virtual user, who has no account" {
+	printf '%s\n' 'session requisite pam_warden.so gate' 'session required pam_permit.so' >/etc/pam.d/mail
+	run -0 pam_session mail bob@example.com
+	run ! pam_session mail agent
+}
+
 @test "a service with no join refuses the account" {
 	echo '@include common-session' >/etc/pam.d/new-service
 	for service in new-service service-with-no-file chsh; do

@@ -33,11 +33,10 @@ call() {
 
 @test "an empty policy gives a read-only system, a writable home and nothing else" {
 	policy ''
-	chmod 777 /opt /etc/profile.d
-	agent_can 'write write read read none none read' '~' /tmp /etc/profile.d /etc/passwd /srv/docs/guide /home/plain /
-	run -0 as_plain 'can /etc/profile.d /srv/docs/guide'
+	install -D -m 666 /etc/passwd /etc/open/file
+	agent_can 'write write read read none none read' '~' /tmp /etc/open/file /etc/passwd /srv/docs/guide /home/plain /
+	run -0 as_plain 'can /etc/open/file /srv/docs/guide'
 	output_is 'write read'
-	chmod 755 /opt /etc/profile.d
 }
 
 @test "write, read and hide nest, and the deepest wins" {
@@ -102,6 +101,16 @@ call() {
 	run ! as_agent 'mv .config old'
 	run ! as_agent 'mv .local/share old'
 	run -0 as_agent 'echo fine >.config/app && mkdir .local/share/app'
+}
+
+@test "a mail filter's file is protected where its program is installed" {
+	policy ''
+	run -0 as_agent 'echo own >.procmailrc && rm .procmailrc'
+	stop_sandbox
+	touch /usr/bin/procmail
+	run as_agent 'echo planted >.procmailrc'
+	rm /usr/bin/procmail
+	output_has 'Read-only'
 }
 
 @test "strict mode makes the home read-only and ends what a login leaves" {

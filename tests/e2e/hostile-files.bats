@@ -231,5 +231,5 @@ is_hidden() {
 	agent_can 'write none' /srv/project/{main.c,conf/secret}
 	policy 'enable_pty = false; syscalls = { nested = true; };'
 	run -0 warden reload agent
-	output_has 'the syscall filter changes only at a restart. enable_pty changes only at a restart'
+	output_has 'the syscall filter changes only at a restart, and enable_pty changes only at a restart'
 }

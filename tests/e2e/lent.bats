@@ -67,6 +67,52 @@ lend() {
 	done
 }
 
+@test "a file on standard input cannot be opened again to change it" {
+	install -o agent /etc/hostname /srv/lent
+	run ! runuser -u agent -- sh -c 'echo changed >>/proc/self/fd/0' </srv/lent
+	run -0 runuser -u agent -- cat /dev/stdin </srv/lent
+	output_is "$(</etc/hostname)"
+}
+
+# on_terminal SCRIPT: runs it from a shell that has a terminal.
+on_terminal() {
+	script -qec "$1; exit \$?" /dev/null </dev/null
+}
+
+@test "su and runuser from a terminal are refused, and name warden enter" {
+	for way in 'su - agent -c' 'su -s /bin/sh agent -c' 'runuser agent -c' 'sudo -u#0 su agent -c'; do
+		run ! on_terminal "$way 'echo ran-\$((1 + 1))'"
+		output_has 'run "warden enter agent"'
+		output_lacks ran-2
+		run -0 on_terminal "${way//agent/plain} 'echo ran-\$((1 + 1))'"
+		output_has ran-2
+	done
+}
+
+@test "with a pty of its own such a login goes ahead, and does not have the caller's" {
+	local probe="'stat -Lc inside=%d:%i /proc/self/fd/[012]'"
+	for way in 'su --pty - agent -c' 'runuser -P agent -c' 'sudo -u agent sh -c'; do
+		run -0 on_terminal "stat -Lc outside=%d:%i /proc/self/fd/0; $way $probe"
+		output_has inside=
+		output_lacks "inside=${lines[0]#outside=}"
+	done
+}
+
+@test "sudo without use_pty is refused from a terminal" {
+	echo 'Defaults !use_pty' >/etc/sudoers.d/no-pty
+	run on_terminal 'sudo -u agent true'
+	rm /etc/sudoers.d/no-pty
+	output_has 'warden enter'
+}
+
+@test "with its streams redirected, the login cannot open the caller's terminal" {
+	for name in agent plain; do
+		on_terminal "runuser -u $name -- sh -c 'true </dev/tty && echo opened' </dev/null >/tmp/$name.out 2>&1" || true
+	done
+	grep -q opened /tmp/plain.out
+	grep -q 'No such device' /tmp/agent.out
+}
+
 @test "the caller's variables stay outside, but for the safe ones and those that policy passes" {
 	policy 'environment = { pass = [ "EDITOR" ]; set = [ "CI=1" ]; };'
 	stop_sandbox

@@ -156,14 +156,6 @@ sshd_option() {
 	sshd -t
 }
 
-@test "setup warns when sshd does not read the drop-in" {
-	run -0 warden setup
-	output_lacks Include
-	sed -i /^Include/d /etc/ssh/sshd_config
-	run -0 warden setup
-	output_has Include
-}
-
 @test "with require_pam = false, sshd without PAM confines commands and sftp, and forwards nothing" {
 	policy 'require_pam = false;'
 	make_account agent /usr/bin/wsh -p '*'

@@ -1,4 +1,4 @@
-#include "pam_module/activate.h"
+#include "sys/activate.h"
 
 #include "sys/child.h"
 #include "sys/places.h"

@@ -1,0 +1,43 @@
+/* The sandbox, for `warden status`. */
+#include "helper/supervisor/helper.h"
+
+#include "backend/bridge.h"
+#include "backend/cgroup.h"
+#include "plan/limits.h"
+
+#include <sys/mman.h>
+
+json_t *report_time(time_t when)
+{
+	char text[32];
+	struct tm parts;
+	if (!gmtime_r(&when, &parts) || strftime(text, sizeof(text), "%FT%TZ", &parts) == 0)
+		return NULL;
+	return json_string(text);
+}
+
+static json_t *describe(const struct helper *helper)
+{
+	const struct sandbox *sandbox = helper->sandbox;
+	long long memory = cgroup_memory_bytes(sandbox_cgroup(sandbox));
+	long long cpu_ms = cgroup_cpu_ms(sandbox_cgroup(sandbox));
+	json_auto_t *report = json_pack(
+		"{s:o, s:b, s:o, s:I, s:o, s:o, s:o}", "started", report_time(helper->started),
+		"policy_changed", policy_stamp() != helper->applied, "logins",
+		logins_describe(helper), "processes", (json_int_t)sandbox_count_processes(sandbox),
+		"memory_bytes", memory < 0 ? json_null() : json_integer(memory), "cpu_seconds",
+		cpu_ms < 0 ? json_null() : json_real((double)cpu_ms / 1000), "limits",
+		limits_describe(sandbox_plan(sandbox)));
+	json_auto_t *network = bridge_describe(sandbox_bridge(sandbox));
+	return json_object_update(report, network) < 0 ? NULL : json_incref(report);
+}
+
+int report_write(const struct helper *helper, struct error *err)
+{
+	json_auto_t *report = helper->sandbox ? describe(helper) : json_null();
+	AUTO_CLOSE int fd = memfd_create("status", MFD_CLOEXEC);
+	if (!report || fd < 0 || json_dumpfd(report, fd, JSON_ENCODE_ANY) < 0 ||
+	    lseek(fd, 0, SEEK_SET) < 0)
+		return fail_errno(err, "cannot write the status");
+	return take_fd(&fd);
+}

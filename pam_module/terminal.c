@@ -1,0 +1,86 @@
+#include "pam_module/terminal.h"
+
+#include "sys/file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#define COMMAND_LINE_LIMIT ((size_t)4 << 20)
+
+/* sudo with use_pty has made the command's own pty by now. */
+static bool holds_pty_master(void)
+{
+	DIR *dir = opendir("/proc/self/fd");
+	bool found = false;
+	unsigned number = 0;
+	for (const struct dirent *entry = NULL; dir && !found && (entry = readdir(dir));) {
+		int fd = (int)strtol(entry->d_name, NULL, 10);
+		found = fd > STDERR_FILENO && isatty(fd) && ioctl(fd, TIOCGPTN, &number) == 0;
+	}
+	if (dir)
+		closedir(dir);
+	return found;
+}
+
+/* su and runuser make theirs only after the session is open, so their options must tell. Those are
+ * the word of the caller, who is the one to be protected. */
+static bool was_asked_for_pty(void)
+{
+	struct error err;
+	size_t size = 0;
+	AUTO_FREE char *words = file_read("/proc/self/cmdline", COMMAND_LINE_LIMIT, &size, &err);
+	for (size_t at = words ? strlen(words) + 1 : size; at < size;
+	     at += strlen(words + at) + 1) {
+		if (strcmp(words + at, "--pty") == 0 || strcmp(words + at, "-P") == 0)
+			return true;
+		if (words[at] != '-' || strcmp(words + at, "--") == 0)
+			break;
+	}
+	return false;
+}
+
+static bool is_one_of(const char *service, const char *const *names)
+{
+	while (*names && strcmp(service, *names) != 0)
+		names++;
+	return *names != NULL;
+}
+
+static bool keeps_terminal_apart(const char *service)
+{
+	/* These give every command a new session and streams, even when run from a terminal. */
+	static const char *const daemons[] = { "sshd", "cron", "crond", "atd", NULL };
+	static const char *const sudos[] = { "sudo", "sudo-i", NULL };
+	static const char *const sus[] = { "su", "su-l", "runuser", "runuser-l", NULL };
+	/* login's terminal is its own, and is hung up when the session's leader ends. */
+	return is_one_of(service, daemons) ||
+	       (strcmp(service, "login") == 0 && getsid(0) == getpid()) ||
+	       (is_one_of(service, sudos) && holds_pty_master()) ||
+	       (is_one_of(service, sus) && was_asked_for_pty());
+}
+
+int terminal_withhold(const struct login *login, struct error *err)
+{
+	AUTO_CLOSE int controlling = open("/dev/tty", O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+	if (controlling < 0 && errno != ENXIO && errno != ENOENT)
+		return fail_errno(err, "cannot inspect the caller's terminal");
+	bool lent = isatty(STDIN_FILENO) || isatty(STDOUT_FILENO) || isatty(STDERR_FILENO);
+	if ((controlling < 0 && !lent) || keeps_terminal_apart(login->service))
+		return 0;
+	if (lent) {
+		(void)fail(err, NO_REMEDY,
+			   "%s would lend the sandbox this terminal, and with it all that you type "
+			   "later",
+			   login->service);
+		return fail_remedy(err,
+				   "run \"warden enter %s\" as root, or give it a pty of its own: "
+				   "su --pty, or sudo with use_pty",
+				   login->account.name);
+	}
+	if (ioctl(controlling, TIOCNOTTY) < 0)
+		return fail_errno(err, "cannot give up the caller's terminal");
+	return 0;
+}

@@ -1,0 +1,69 @@
+#include "shell/warden/commands.h"
+
+#include "shell/warden/oneshot.h"
+#include "shell/warden/subject.h"
+#include "sys/activate.h"
+#include "sys/places.h"
+
+#include <event2/event.h>
+#include <signal.h>
+#include <string.h>
+
+#define LOGIN_PATH "/usr/local/bin:/usr/bin:/bin"
+
+static int send_listener(void *connection, int listener, struct error *err)
+{
+	AUTO_CLOSE int owned = listener;
+	if (message_send(*(int *)connection, "", 1, &owned, 1) < 0)
+		return fail_errno(err, "cannot hand the syscall filter to warden-helper");
+	return 0;
+}
+
+static int set_identity(const struct account *account, struct error *err)
+{
+	if (setenv("HOME", account->home, 1) < 0 || setenv("USER", account->name, 1) < 0 ||
+	    setenv("LOGNAME", account->name, 1) < 0 || setenv("PATH", LOGIN_PATH, 1) < 0 ||
+	    unsetenv("MAIL") < 0 || unsetenv("XDG_RUNTIME_DIR") < 0)
+		return fail_errno(err, "cannot set the environment");
+	return 0;
+}
+
+/* Returns the command's wait status. */
+static int enter(const char *name, const struct command *command, struct error *err)
+{
+	struct account account;
+	if (job_prepare_caller(err) < 0 || subject_confined(name, &account, err) < 0 ||
+	    set_identity(&account, err) < 0)
+		return -1;
+	struct control_request request = { .version = CONTROL_VERSION,
+					   .kind = CONTROL_JOIN,
+					   .uid = account.uid,
+					   .service = "warden-enter" };
+	AUTO_FDS struct message_fds fds = { 0 };
+	AUTO_CLOSE int connection = activate_and_ask(account.name, &request, &fds, err);
+	if (connection < 0)
+		return -1;
+	struct venue venue = { &account, &fds, -1, send_listener, &connection };
+	struct event_base *base = event_base_new();
+	if (!base)
+		return fail_errno(err, "cannot start an event loop");
+	int status = job_run(&venue, base, command, err);
+	event_base_free(base);
+	return status;
+}
+
+int command_enter(int argc, char **argv)
+{
+	if (argc < 2 || argv[1][0] == '-')
+		return command_usage(argv[0]);
+	char **words = argv + 2 + (argc > 2 && strcmp(argv[2], "--") == 0);
+	char login_name[] = "-wsh";
+	char *const shell[] = { login_name, NULL };
+	struct command command = { *words ? *words : WSH_PROGRAM, *words ? words : shell,
+				   ENVIRONMENT_LOGIN, NULL };
+	struct error err;
+	int status = enter(argv[1], &command, &err);
+	if (status < 0)
+		return oneshot_refuse(&err);
+	job_exit_like(status);
+}

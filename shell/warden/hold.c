@@ -1,0 +1,113 @@
+/* warden stop, lock, unlock, freeze and thaw. A hold is set before the sandbox is told, so that no
+ * login slips in between. */
+#include "shell/warden/commands.h"
+
+#include "shell/warden/subject.h"
+#include "sys/audit.h"
+#include "sys/child.h"
+#include "sys/control.h"
+#include "sys/hold.h"
+#include "sys/privileges.h"
+
+#include <signal.h>
+
+typedef int account_action(const struct account *account, struct error *err);
+
+static int kill_all(void *arg, struct error *err)
+{
+	const struct account *account = arg;
+	if (privileges_become(account->uid, account->gid, err) < 0)
+		return -1;
+	return kill(-1, SIGKILL) < 0 && errno != ESRCH ? fail_errno(err, "cannot end its processes")
+						       : 0;
+}
+
+/* One-shot logins, and what the account ran before it was confined, are in no standing sandbox. And
+ * the rest must end even if its helper does not answer. */
+static int stop(const struct account *account, struct error *err)
+{
+	struct error second;
+	bool stopped = control_stop(account->name, err) >= 0 && hold_change(account->name, HOLD_FROZEN, false, err) == 0;
+	return child_run(kill_all, (void *)account, stopped ? err : &second) == 0 && stopped ? 0 : -1;
+}
+
+static int lock(const struct account *account, struct error *err)
+{
+	return hold_change(account->name, HOLD_LOCKED, true, err) < 0 ? -1 : stop(account, err);
+}
+
+static int unlock(const struct account *account, struct error *err)
+{
+	return hold_change(account->name, HOLD_LOCKED, false, err);
+}
+
+static int freeze(const struct account *account, struct error *err)
+{
+	if (hold_change(account->name, HOLD_FROZEN, true, err) < 0)
+		return -1;
+	if (control_tell(account->name, CONTROL_FREEZE, NULL, err) >= 0)
+		return 0;
+	struct error second;
+	if (hold_change(account->name, HOLD_FROZEN, false, &second) < 0)
+		(void)command_fail(&second);
+	return -1;
+}
+
+static int thaw(const struct account *account, struct error *err)
+{
+	if (control_tell(account->name, CONTROL_THAW, NULL, err) < 0)
+		return -1;
+	return hold_change(account->name, HOLD_FROZEN, false, err);
+}
+
+static int record(const struct account *account, const char *action, struct error *err)
+{
+	struct audit *audit = audit_open(account, false, err);
+	int result = audit ? audit_record(audit, err, "admin", VERDICT_ALLOW, NULL, "action",
+					  action, NULL)
+			   : -1;
+	audit_close(audit);
+	return result;
+}
+
+static int act(int argc, char **argv, account_action *action)
+{
+	if (argc != 2 || argv[1][0] == '-')
+		return command_usage(argv[0]);
+	struct error err;
+	struct error second;
+	struct account account;
+	if (subject_confined(argv[1], &account, &err) < 0) {
+		/* A sandbox can outlive its account's confinement, or the account itself. */
+		bool stopped = action == stop && control_stop(argv[1], &second) > 0;
+		return stopped ? EXIT_SUCCESS : command_fail(&err);
+	}
+	return action(&account, &err) < 0 || record(&account, argv[0], &err) < 0
+		       ? command_fail(&err)
+		       : EXIT_SUCCESS;
+}
+
+int command_stop(int argc, char **argv)
+{
+	return act(argc, argv, stop);
+}
+
+int command_lock(int argc, char **argv)
+{
+	return act(argc, argv, lock);
+}
+
+int command_unlock(int argc, char **argv)
+{
+	return act(argc, argv, unlock);
+}
+
+int command_freeze(int argc, char **argv)
+{
+	return act(argc, argv, freeze);
+}
+
+int command_thaw(int argc, char **argv)
+{
+	return act(argc, argv, thaw);
+}
