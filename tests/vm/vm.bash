@@ -11,7 +11,7 @@ VM_DIR=/var/tmp/vm
 
 # vm [SSH-OPTION...] [SCRIPT]: runs SCRIPT as root there, outside any PAM session.
 vm() {
-	ssh -F "$VM_DIR/ssh_config" vm "$@"
+	ssh -F "$VM_DIR/ssh_config" machine "$@"
 }
 
 # Makes a fresh disk and starts the machine.
@@ -20,7 +20,7 @@ vm_create() {
 	image=$(vm_image)
 	mkdir "$VM_DIR"
 	cp --sparse=always "$image"/{disk,kernel,initrd,key} "$VM_DIR"
-	echo "vm $(<"$image/key.pub")" >"$VM_DIR/known_hosts"
+	echo "machine $(<"$image/key.pub")" >"$VM_DIR/known_hosts"
 	cat >"$VM_DIR/ssh_config" <<-EOF
 		IdentityFile $VM_DIR/key
 		UserKnownHostsFile $VM_DIR/known_hosts
@@ -36,7 +36,7 @@ vm_create() {
 vm_start() {
 	rm -f "$VM_DIR/control"
 	background qemu-system-x86_64 -nodefaults -nic none -display none -no-reboot \
-		-machine q35 -accel tcg -smp 2 -m 1536 -pidfile "$VM_DIR/pid" \
+		-machine q35 -accel tcg -smp 1 -m 1536 -pidfile "$VM_DIR/pid" \
 		-kernel "$VM_DIR/kernel" -initrd "$VM_DIR/initrd" \
 		-append 'root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off no_timer_check cryptomgr.notests' \
 		-drive "file=$VM_DIR/disk,format=raw,if=virtio,cache=unsafe" -device virtio-rng-pci \
@@ -45,7 +45,7 @@ vm_start() {
 		-device virtserialport,chardev=control,name=control
 	wait_for test -S "$VM_DIR/control"
 	# The port carries one connection, which every later command shares.
-	background ssh -F "$VM_DIR/ssh_config" -MN -o "ProxyCommand socat - UNIX:$VM_DIR/control" vm
+	background ssh -F "$VM_DIR/ssh_config" -MN -o "ProxyCommand socat - UNIX:$VM_DIR/control" machine
 }
 
 # Waits for the end of the boot.
