@@ -77,7 +77,7 @@ static void on_report(evutil_socket_t fd, short what, void *arg)
 
 static int send_rules(struct bridge *bridge, struct error *err)
 {
-	if (desk_send_grants(bridge, err) < 0 || vault_send(bridge, err) < 0)
+	if (desk_send_grants(bridge, err) < 0)
 		return -1;
 	int result = 0;
 	for (size_t i = 0; i < bridge->doors.count && result == 0; i++) {
@@ -95,7 +95,7 @@ static int send_rules(struct bridge *bridge, struct error *err)
 	return serve_until(bridge, REPORT_READY, READY_TIMEOUT_MS, err);
 }
 
-int bridge_become_proxy(void *arg, struct error *err)
+static int become_proxy(void *arg, struct error *err)
 {
 	const struct bridge *bridge = arg;
 	if (chdir("/") < 0)
@@ -120,7 +120,7 @@ static int start_proxy(struct bridge *bridge, struct error *err)
 	struct child_program program = { .argv = (const char *[]){ PROXY_PROGRAM, NULL },
 					 .fds = fds,
 					 .fd_count = ARRAY_SIZE(fds),
-					 .prepare = bridge_become_proxy,
+					 .prepare = become_proxy,
 					 .arg = bridge };
 	bridge->proxy = child_spawn(&program, err);
 	if (bridge->proxy < 0)
@@ -183,25 +183,21 @@ static int lead_to_proxy(struct bridge *bridge, const struct plan *plan, struct 
 	return 0;
 }
 
-static int adopt_plan(struct bridge *bridge, struct plan *plan, struct error *err)
+static int adopt_plan(struct bridge *bridge, const struct plan *plan, struct error *err)
 {
 	struct document rules = { .fd = -1 };
-	struct document secrets = { .fd = -1 };
 	struct doors doors = { 0 };
-	if (vault_load(bridge, plan, &secrets, err) < 0 || document_of_rules(plan, &rules, err) < 0 || doors_open(bridge, plan, &doors, err) < 0 ||
+	if (document_of_rules(plan, &rules, err) < 0 || doors_open(bridge, plan, &doors, err) < 0 ||
 	    lead_to_proxy(bridge, plan, err) < 0) {
 		drop_fd(&rules.fd);
-		drop_fd(&secrets.fd);
 		doors_close(&doors);
 		return -1;
 	}
 	ignore_knocks(bridge);
 	drop_fd(&bridge->rules.fd);
-	drop_fd(&bridge->secrets.fd);
 	doors_close(&bridge->doors);
 	bridge->plan = plan;
 	bridge->rules = rules;
-	bridge->secrets = secrets;
 	bridge->doors = doors;
 	return 0;
 }
@@ -219,7 +215,7 @@ static int find_proxy_user(struct bridge *bridge, const struct plan *plan, struc
 	return 0;
 }
 
-static int build(struct bridge *bridge, struct plan *plan, struct error *err)
+static int build(struct bridge *bridge, const struct plan *plan, struct error *err)
 {
 	bridge->pause = evtimer_new(bridge->base, on_pause_over, bridge);
 	bridge->flush = evtimer_new(bridge->base, on_flush, bridge->audit);
@@ -233,11 +229,11 @@ static int build(struct bridge *bridge, struct plan *plan, struct error *err)
 		(void)fail_errno(err, "cannot run " PROXY_PROGRAM);
 		return fail_remedy(err, "install Warden again");
 	}
-	if (!bridge->one_shot && find_proxy_user(bridge, plan, err) < 0)
-		return -1;
 	if (adopt_plan(bridge, plan, err) < 0 || desk_start(bridge, err) < 0)
 		return -1;
 	/* A login should be refused now if its proxy cannot start. */
+	if (!bridge->one_shot && find_proxy_user(bridge, plan, err) < 0)
+		return -1;
 	if (!bridge->one_shot && network_is_proxied(plan))
 		return start_proxy(bridge, err);
 	await_knock(bridge);
@@ -258,7 +254,6 @@ struct bridge *bridge_start(const struct plan *plan, const struct spaces *spaces
 				   .one_shot = plan->one_shot,
 				   .shared = network_is_shared(plan),
 				   .rules.fd = -1,
-.secrets.fd = -1,
 				   .names = -1,
 				   .route_socket = -1,
 				   .filter_socket = -1,
@@ -307,8 +302,6 @@ void bridge_stop(struct bridge *bridge)
 	drop_event(&bridge->flush);
 	doors_close(&bridge->doors);
 	drop_fd(&bridge->rules.fd);
-	drop_fd(&bridge->secrets.fd);
-	signer_stop(&bridge->signer);
 	drop_fd(&bridge->names);
 	drop_fd(&bridge->route_socket);
 	drop_fd(&bridge->filter_socket);

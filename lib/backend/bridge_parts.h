@@ -4,7 +4,6 @@
 #include "backend/bridge.h"
 #include "backend/bridge_desk.h"
 #include "backend/bridge_protocol.h"
-#include "backend/bridge_vault.h"
 #include "plan/network.h"
 
 #include <event2/event.h>
@@ -43,8 +42,6 @@ struct bridge {
 	const struct plan *plan;
 	struct desk *desk;
 	struct document rules;
-	struct document secrets; /* without a descriptor if there are no routes */
-	struct signer signer;
 	struct doors doors;
 	int names;
 	int route_socket; /* netlink, inside */
@@ -61,9 +58,6 @@ struct bridge {
 	struct stat name_files[2]; /* as the proxy last got them */
 	bool name_files_sent;
 };
-
-/* bridge.c: a child_step, whose argument is the bridge. */
-int bridge_become_proxy(void *arg, struct error *err);
 
 /* bridge_doors.c */
 

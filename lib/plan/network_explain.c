@@ -20,36 +20,8 @@ static void explain_allowed(const struct network_rules *rules, const struct targ
 		      out);
 }
 
-static void print_words(const char *title, const string_vec *words, FILE *out)
+static void explain_port(const struct network_rules *rules, const struct target *target, FILE *out)
 {
-	fprintf(out, "    %s:%s", title, words->count == 0 ? " any" : "");
-	VEC_EACH (word, words)
-		fprintf(out, " %s", *word);
-	fputc('\n', out);
-}
-
-static void explain_routes(const route_vec *routes, const struct target *target, FILE *out)
-{
-	if (!routes_find(routes, target)) {
-		fprintf(out, "%s: denied\n  it has a route, so it is reached only over TLS\n",
-			target_text(target).text);
-		return;
-	}
-	fprintf(out, "%s: allowed\n", target_text(target).text);
-	VEC_EACH (route, routes) {
-		if (!target_equal(&route->target, target))
-			continue;
-		fprintf(out, "  over TLS, by a route (%s)\n", route->origin);
-		print_words("methods", &route->methods, out);
-		print_words("paths", &route->paths, out);
-		if (route->secret)
-			fprintf(out, "    secret: %s, in %s\n", route->secret, route->header);
-	}
-}
-
-static void explain_port(const struct network_plan *network, const struct target *target, FILE *out)
-{
-	const struct network_rules *rules = &network->rules;
 	struct address address;
 	if (target_address(target, &address) && (address_equal(&address, &address_loopback_v4) ||
 						 address_equal(&address, &address_loopback_v6))) {
@@ -61,10 +33,6 @@ static void explain_port(const struct network_plan *network, const struct target
 		return;
 	}
 	struct decision decision = network_decide(rules, target);
-	if (decision.reason != REASON_DENIED && routes_claim(&network->routes, target)) {
-		explain_routes(&network->routes, target, out);
-		return;
-	}
 	if (decision.allowed) {
 		explain_allowed(rules, target, &decision, out);
 		return;
@@ -88,7 +56,7 @@ int network_explain(const struct plan *plan, const char *target, FILE *out, stru
 		return 0;
 	}
 	if (asked.port != PORT_NONE) {
-		explain_port(plan->network, &asked, out);
+		explain_port(rules, &asked, out);
 		return 0;
 	}
 	/* With no port: the one that the deciding rule names, or else that of HTTPS. */
@@ -96,6 +64,6 @@ int network_explain(const struct plan *plan, const char *target, FILE *out, stru
 	asked.port = PORT_HTTPS;
 	if (rule && rule->port > 0 && !network_decide(rules, &asked).allowed)
 		asked.port = rule->port;
-	explain_port(plan->network, &asked, out);
+	explain_port(rules, &asked, out);
 	return 0;
 }
