@@ -1,6 +1,7 @@
 /* warden key list|add|remove NAME [FILE|FINGERPRINT] */
 #include "shell/warden/commands.h"
 #include "shell/warden/setup.h"
+#include "shell/warden/subject.h"
 #include "sys/file.h"
 #include "sys/text.h"
 
@@ -118,13 +119,8 @@ static int run(const struct action *action, char **argv, struct error *err)
 {
 	const char *name = argv[2];
 	struct request request = { .argument = argv[3] };
-	if (account_check_name(name, err) < 0 || account_by_name(name, &request.account, err) < 0)
+	if (account_check_name(name, err) < 0 || subject_confined(name, &request.account, err) < 0)
 		return -1;
-	int confined = account_is_confined(&request.account, err);
-	if (confined <= 0)
-		return confined < 0 ? -1
-				    : fail(err, "\"warden add\" confines an account",
-					   "%s is not confined", name);
 	int result = action->run(&request, err);
 	arena_free(&request.arena);
 	return result;

@@ -4,6 +4,7 @@
 #include "sys/control.h"
 #include "sys/text.h"
 
+#include <grp.h>
 #include <stdio.h>
 
 /* The agent may still hold a key or a password, and it wrote the account's start-up files. An
@@ -32,6 +33,14 @@ static int remove_account(const char *name, struct error *err)
 	int confined = account_is_confined(&account, err);
 	if (confined <= 0)
 		return confined < 0 ? -1 : fail(err, NO_REMEDY, "%s is not confined", name);
+	const struct group *group = getgrnam(WARDEN_GROUP);
+	if (group && group->gr_gid == account.gid) {
+		(void)fail(err, NO_REMEDY, WARDEN_GROUP " is the primary group of %s", name);
+		return fail_remedy(err,
+				   "first give it another, and keep it confined, with \"usermod -g "
+				   "GROUP -aG " WARDEN_GROUP " %s\"",
+				   name);
+	}
 
 	/* In this order, the account is confined or closed whichever step fails. */
 	if (close_account(name, err) < 0 || keys_remove(&account, NULL, err) < 0 ||

@@ -10,9 +10,10 @@
 #include <stdio.h>
 #include <string.h>
 
-/* These fork after opening their session. A service comes after any that it includes. */
-static const char *const joining[] = { "sshd",    "login",     "su",   "su-l",  "sudo", "sudo-i",
-				       "runuser", "runuser-l", "cron", "crond", "atd" };
+/* These fork after opening their session. A service comes after any that it includes. atd
+ * forks too, but would then clean its spool from inside, so the gate refuses it. */
+static const char *const joining[] = { "sshd",   "login",   "su",        "su-l", "sudo",
+				       "sudo-i", "runuser", "runuser-l", "cron", "crond" };
 
 /* Most services include one of these, and need no gate of their own: Debian's, then Arch's. */
 static const char *const common[] = { "common-session", "common-session-noninteractive",

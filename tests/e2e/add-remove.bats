@@ -126,3 +126,13 @@ log_in() {
 	run -1 warden remove nobody-at-all
 	ssh plain@localhost true
 }
+
+@test "remove changes nothing while warden is the primary group, and says how to go on" {
+	useradd -m -g warden "$name"
+	before=$(getent shadow "$name")
+	run -1 warden remove "$name"
+	output_has "usermod -g GROUP -aG warden $name"
+	[[ $(getent shadow "$name") == "$before" ]]
+	usermod -g users -aG warden "$name"
+	warden remove "$name"
+}

@@ -85,7 +85,7 @@ login() {
 		output_has "$1"
 	}
 	refused 'private key' add bot /root/one
-	refused 'not confined' add plain /root/one.pub
+	refused 'not a confined account' add plain /root/one.pub
 	refused 'no account' list nobody-here
 	refused 'not a usable account name' list ../bot
 	refused 'warden add agent' add agent /root/one.pub

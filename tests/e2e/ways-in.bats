@@ -182,7 +182,7 @@ print(login.read())" $1'
 	[[ $(</home/agent/cron.out) == inside && $(</home/plain/cron.out) == outside ]]
 }
 
-@test "at" {
+@test "at refuses a job" {
 	rm -f /var/spool/cron/atjobs/*
 	background atd -f
 	for account in agent plain; do
@@ -193,8 +193,9 @@ print(login.read())" $1'
 	done
 	wait_for test -s /var/run/atd.pid
 	kill -HUP "$(</var/run/atd.pid)"
-	wait_for test -s /home/agent/at.out -a -s /home/plain/at.out
-	[[ $(</home/agent/at.out) == inside && $(</home/plain/at.out) == outside ]]
+	wait_for test -s /home/plain/at.out
+	logged 'refused agent: .* service atd'
+	[[ ! -e /home/agent/at.out && $(</home/plain/at.out) == outside ]]
 }
 
 @test "root is never confined, even in the group" {
