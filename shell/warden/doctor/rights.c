@@ -1,0 +1,104 @@
+/* What sudoers and groups give an account. The sandbox disarms most of it, so that one process
+ * outside, or one granted socket, is all that stands between the agent and root. */
+#include "shell/warden/doctor/doctor.h"
+
+#include "shell/warden/setup.h"
+#include "sys/text.h"
+
+#include <string.h>
+
+#define RUNAS_DEFAULTS "Defaults>"
+#define MAY_RUN " may run the following commands"
+
+int check_groups(struct doctor *doctor, const struct patient *patient, struct error *err)
+{
+	static const struct {
+		const char *name;
+		const char *power;
+	} groups[] = {
+		{ "root", "owns the system's files" },
+		{ "sudo", "is for administrators" },
+		{ "wheel", "is for administrators" },
+		{ "admin", "is for administrators" },
+		{ "docker", "starts containers as root" },
+		{ "lxd", "starts containers as root" },
+		{ "incus-admin", "starts containers as root" },
+		{ "libvirt", "starts virtual machines as root" },
+		{ "disk", "reads and writes raw disks" },
+		{ "kmem", "reads the kernel's memory" },
+		{ "shadow", "reads password hashes" },
+		{ PROXY_USER, "is the proxy's own" },
+	};
+	const struct account *account = &patient->account;
+	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
+		int member = account_in_group(account, groups[i].name, err);
+		if (member < 0)
+			return -1;
+		if (member)
+			doctor_find(
+				doctor, STATUS_GAP,
+				advice("run \"gpasswd --delete %s %s\" (\"usermod --gid\" for a "
+				       "primary group), then \"warden stop %s\"",
+				       account->name, groups[i].name, account->name)
+					.remedy,
+				"it is in the group %s, which %s", groups[i].name, groups[i].power);
+	}
+	return 0;
+}
+
+int check_sudo_rights(struct doctor *doctor, const struct patient *patient, struct error *err)
+{
+	if (access(SUDO, X_OK) < 0)
+		return doctor_find(doctor, STATUS_SKIPPED, NO_REMEDY, "there is no " SUDO);
+	const char *name = patient->account.name;
+	AUTO_FREE char *said = tool_ask(err, NULL, SUDO, "-n", "-l", "-U", name);
+	const char *rights = said ? strstr(said, MAY_RUN) : NULL;
+	/* Whether a refusal is also a failure depends on sudo's version. */
+	if (!rights && strstr(said ? said : err->cause, " is not allowed to run sudo"))
+		return 0;
+	if (!rights)
+		return said ? fail(err, NO_REMEDY, "cannot understand \"sudo -l -U %s\"", name)
+			    : -1;
+	rights += strcspn(rights, "\n");
+	rights += strspn(rights, "\n ");
+	return doctor_find(
+		doctor, STATUS_GAP,
+		advice("remove, with visudo, the rules that \"sudo -l -U %s\" lists", name).remedy,
+		"sudoers lets it run %.*s", (int)strcspn(rights, "\n"), rights);
+}
+
+/* Whether LINE applies only to commands that run as named accounts, none of them confined. */
+static bool spares_patients(const struct doctor *doctor, const char *line)
+{
+	if (!text_starts_with(line, RUNAS_DEFAULTS))
+		return false;
+	for (const char *at = line + strlen(RUNAS_DEFAULTS);; at += strspn(at, ", ")) {
+		char name[ACCOUNT_NAME_SIZE + 1];
+		struct error ignored;
+		size_t length = strcspn(at, ", ");
+		text_cut(name, sizeof(name), "%.*s", (int)length, at);
+		if (account_check_name(name, &ignored) < 0 || strcmp(name, "ALL") == 0 ||
+		    doctor_patient(doctor, name))
+			return false;
+		at += length;
+		if (*at != ',')
+			return true;
+	}
+}
+
+/* "sudo -l" shows only the settings of one caller, and any caller's will do for a way in. */
+int check_sudoers(struct doctor *doctor, struct error *err)
+{
+	if (access(SUDO, X_OK) < 0)
+		return doctor_find(doctor, STATUS_SKIPPED, NO_REMEDY, "there is no " SUDO);
+	AUTO_FREE char *settings =
+		tool_ask(err, NULL, "/usr/bin/cvtsudoers", "--output-format=sudoers",
+			 "--expand-aliases", "--suppress=aliases,privileges", "/etc/sudoers");
+	if (!settings)
+		return -1;
+	for (char *rest = settings, *line; (line = strsep(&rest, "\n"));)
+		if (strstr(line, "!pam_session") && !spares_patients(doctor, line))
+			doctor_find(doctor, STATUS_GAP, "remove \"!pam_session\" with visudo",
+				    "sudoers has \"%s\", so sudo runs commands unconfined", line);
+	return 0;
+}
