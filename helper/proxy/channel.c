@@ -1,7 +1,9 @@
 #include "helper/proxy/channel.h"
 
 #include "helper/proxy/gate.h"
+#include "helper/proxy/journal.h"
 #include "helper/proxy/listeners.h"
+#include "policy/grants.h"
 
 #include <openssl/evp.h>
 #include <string.h>
@@ -16,6 +18,7 @@ struct question {
 /* Only the first question has been sent, so answers cannot fill the socket. */
 struct channel {
 	STAILQ_HEAD(, question) questions;
+	struct grants grants; /* for the next rules */
 };
 
 void channel_report(const struct report *report)
@@ -89,6 +92,21 @@ static const char *authorization(struct arena *arena, const char *credentials, s
 	return arena_format(arena, err, "Proxy-Authorization: Basic %s\r\n", encoded);
 }
 
+static int take_grants(struct channel *channel, const struct answer *answer, struct error *err)
+{
+	json_auto_t *json = answer_json(answer);
+	grants_free(&channel->grants);
+	return grants_from_json(json, &channel->grants, err);
+}
+
+static void report_tally(const struct proxy *proxy)
+{
+	struct report tally = { .kind = REPORT_TALLY };
+	journal_tally(proxy, &tally);
+	gate_tally(proxy, &tally);
+	channel_report(&tally);
+}
+
 static int take_rules(struct proxy *proxy, const struct answer *answer, struct error *err)
 {
 	json_auto_t *json = answer_json(answer);
@@ -97,8 +115,11 @@ static int take_rules(struct proxy *proxy, const struct answer *answer, struct e
 	struct orders fresh = { .uid = (uid_t)json_integer_value(json_object_get(json, "uid")) };
 	fresh.upstream_authorization = authorization(
 		&fresh.arena, json_string_value(json_object_get(json, "credentials")), err);
-	if (!fresh.upstream_authorization ||
-	    network_rules_from_json(&fresh.arena, json, &fresh.rules, err) < 0)
+	const char *account = json_string_value(json_object_get(json, "account"));
+	fresh.account = arena_copy(&fresh.arena, account ? account : "", err);
+	if (!fresh.upstream_authorization || !fresh.account ||
+	    network_rules_from_json(&fresh.arena, json, &fresh.rules, err) < 0 ||
+	    grants_apply(&proxy->channel->grants, time(NULL), &fresh.arena, &fresh.rules, err) < 0)
 		return -1;
 
 	bool moved = !target_equal(&fresh.rules.upstream, &proxy->orders.rules.upstream);
@@ -119,6 +140,12 @@ static int obey(struct proxy *proxy, const struct order *order, struct answer *a
 				     err);
 	if (order->kind == ORDER_RULES)
 		return take_rules(proxy, answer, err);
+	if (order->kind == ORDER_GRANTS)
+		return take_grants(proxy->channel, answer, err);
+	if (order->kind == ORDER_TALLY) {
+		report_tally(proxy);
+		return 0;
+	}
 	if (order->kind == ORDER_ANSWER)
 		return take_answer(proxy->channel, answer, err);
 	return fail(err, "restart the sandbox", "an order is of another version of Warden");
@@ -144,7 +171,7 @@ static void on_order(evutil_socket_t fd, short what, void *arg)
 
 int channel_start(struct proxy *proxy, struct error *err)
 {
-	proxy->channel = malloc(sizeof(*proxy->channel));
+	proxy->channel = calloc(1, sizeof(*proxy->channel));
 	struct event *orders =
 		event_new(proxy->base, PROXY_CHANNEL_FD, EV_READ | EV_PERSIST, on_order, proxy);
 	if (!proxy->channel || !orders || event_add(orders, NULL) < 0)

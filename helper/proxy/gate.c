@@ -1,6 +1,7 @@
 #include "helper/proxy/gate.h"
 
 #include "helper/proxy/facts.h"
+#include "helper/proxy/inquiry.h"
 #include "helper/proxy/journal.h"
 #include "helper/proxy/names.h"
 #include "sys/text.h"
@@ -38,10 +39,11 @@ static struct record record_of_attempt(const struct client *client)
 
 void gate_describe(const struct decision *decision, struct record *record)
 {
-	static const char *const reasons[] = { [REASON_LISTED] = "",
-					       [REASON_UNLISTED] = "unlisted",
-					       [REASON_DENIED] = "denied",
-					       [REASON_ADDRESS] = "address" };
+	static const char *const reasons[] = {
+		[REASON_LISTED] = "",         [REASON_UNLISTED] = "unlisted",
+		[REASON_DENIED] = "denied",   [REASON_ADDRESS] = "address",
+		[REASON_GRANTED] = "granted", [REASON_BLOCKED] = "blocked"
+	};
 	record->allowed = decision->allowed;
 	RECORD_SET(record->reason, reasons[decision->reason]);
 	if (decision->rule)
@@ -102,20 +104,74 @@ enum step gate_refuse_limit(struct client *client, int status, const char *reaso
 	return client_fail(client, status, "the proxy's limit on %s is %zu", reason, limit);
 }
 
+enum step gate_refuse_route(struct client *client, const char *rule, const struct error *why)
+{
+	struct record record = record_of_attempt(client);
+	RECORD_SET(record.reason, "route");
+	RECORD_SET(record.rule, rule);
+	RECORD_SET(record.detail, why->cause);
+	journal_add(client->proxy, &record);
+	return client_refuse(client, 403, why);
+}
+
+struct decision gate_decide(const struct client *client, const struct admission *admission)
+{
+	return admission->second ? network_decide(rules_of(client), &admission->target)
+				 : decide(client);
+}
+
+struct record gate_record_of(const struct client *client, const struct admission *admission)
+{
+	struct record record = record_of_attempt(client);
+	if (admission->second) {
+		RECORD_SET(record.host, admission->target.host);
+		text_cut(record.detail, sizeof(record.detail), "named inside a connection to %s",
+			 client->target.host);
+	}
+	return record;
+}
+
+enum step gate_conclude(struct client *client, const struct admission *admission,
+			const struct decision *decision)
+{
+	/* An allowed target is logged with its address, once that is known. */
+	if (admission->second || !decision->allowed) {
+		struct record record = gate_record_of(client, admission);
+		gate_describe(decision, &record);
+		journal_add(client->proxy, &record);
+	}
+	if (!decision->allowed) {
+		struct error why;
+		decision_explain(decision, &admission->target, &why);
+		return client_refuse(client, 403, &why);
+	}
+	if (admission->second) {
+		client->other_name = strdup(admission->target.host);
+		return client->other_name ? client_then(client, admission->next)
+					  : client_abort(client);
+	}
+	client->through_upstream =
+		!is_forwarded(client) && network_uses_upstream(rules_of(client), &client->target);
+	return client_then(client, admission->next);
+}
+
+static enum step admit(struct client *client, const struct admission *admission)
+{
+	struct decision decision = gate_decide(client, admission);
+	if (decision.asks || (decision.allowed && rules_of(client)->opa.port != PORT_NONE))
+		return inquiry_start(client, admission);
+	return gate_conclude(client, admission, &decision);
+}
+
 enum step gate_admit(struct client *client, const struct target *target, client_step *next)
 {
-	struct target named = *target;
-	names_translate(client->proxy, &named);
-	if (!target_equal(&named, &client->target))
+	struct admission admission = { .target = *target, .next = next };
+	names_translate(client->proxy, &admission.target);
+	if (!target_equal(&admission.target, &client->target))
 		client_hang_up(client);
-	client->target = named;
+	client->target = admission.target;
 	drop_ptr(&client->other_name);
-	struct decision decision = decide(client);
-	if (!decision.allowed)
-		return gate_refuse(client, &decision);
-	client->through_upstream =
-		!is_forwarded(client) && network_uses_upstream(rules_of(client), &named);
-	return client_then(client, next);
+	return admit(client, &admission);
 }
 
 static struct target other_target(const struct client *client)
@@ -128,31 +184,18 @@ static struct target other_target(const struct client *client)
 /* Servers that share an address choose a site by this name, so it is a request for that site. */
 enum step gate_admit_name(struct client *client, const struct target *name, client_step *next)
 {
-	struct target other = *name;
-	other.port = client->target.port;
-	names_translate(client->proxy, &other);
-	if (target_equal(&other, &client->target))
+	struct admission admission = { .target = *name, .second = true, .next = next };
+	admission.target.port = client->target.port;
+	names_translate(client->proxy, &admission.target);
+	if (target_equal(&admission.target, &client->target))
 		return client_then(client, next);
-
-	struct decision decision = network_decide(rules_of(client), &other);
-	struct record record = record_of_attempt(client);
-	RECORD_SET(record.host, other.host);
-	text_cut(record.detail, sizeof(record.detail), "named inside a connection to %s",
-		 client->target.host);
-	gate_describe(&decision, &record);
-	journal_add(client->proxy, &record);
-	if (!decision.allowed) {
-		struct error why;
-		decision_explain(&decision, &other, &why);
-		return client_refuse(client, 403, &why);
-	}
-	client->other_name = strdup(other.host);
-	return client->other_name ? client_then(client, next) : client_abort(client);
+	drop_ptr(&client->other_name);
+	return admit(client, &admission);
 }
 
 void gate_forget(struct client *client)
 {
-	(void)client;
+	inquiry_drop(client);
 }
 
 void gate_record_allowed(struct client *client)
@@ -165,16 +208,30 @@ void gate_record_allowed(struct client *client)
 	journal_add(client->proxy, &record);
 }
 
+/* As the sandbox sees them. */
+static void add_traffic(const struct client *client, struct report *sum)
+{
+	const struct peer *far = &client->far;
+	bool inward = client->via == VIA_PUBLISH;
+	sum->count++;
+	sum->sent += inward ? far->bytes_read : far->bytes_written;
+	sum->received += inward ? far->bytes_written : far->bytes_read;
+}
+
 void gate_record_traffic(struct client *client)
 {
 	struct record record = record_of(client, RECORD_CONNECT);
 	record.allowed = true;
-	RECORD_SET(record.reason, "closed");
-	/* As the sandbox sees them. */
-	const struct peer *far = &client->far;
-	bool inward = client->via == VIA_PUBLISH;
-	journal_add_bytes(client->proxy, &record, inward ? far->bytes_read : far->bytes_written,
-			  inward ? far->bytes_written : far->bytes_read);
+	RECORD_SET(record.reason, RECORD_CLOSED);
+	add_traffic(client, journal_sum(client->proxy, &record));
+}
+
+void gate_tally(const struct proxy *proxy, struct report *tally)
+{
+	for (struct client *client = LIST_FIRST(&proxy->clients); client;
+	     client = LIST_NEXT(client, link))
+		if (client->connected)
+			add_traffic(client, tally);
 }
 
 void gate_record_failure(struct client *client, const char *cause)
@@ -189,7 +246,7 @@ void gate_record_failure(struct client *client, const char *cause)
 static bool may_stay(const struct client *client, bool upstream_moved)
 {
 	const struct network_rules *rules = rules_of(client);
-	if (client->target.port == PORT_NONE)
+	if (client->target.port == PORT_NONE || inquiry_is_for_target(client))
 		return true;
 	if (!decide(client).allowed)
 		return false;
@@ -210,11 +267,16 @@ void gate_review(struct proxy *proxy, bool upstream_moved)
 {
 	for (struct client *client = LIST_FIRST(&proxy->clients), *next; client; client = next) {
 		next = LIST_NEXT(client, link);
+		if (client->inquiry)
+			client_wake(client);
 		if (may_stay(client, upstream_moved))
 			continue;
 		if (client->far.fd >= 0) {
 			struct record record = record_of(client, RECORD_CONNECT);
+			struct decision decision = decide(client);
 			RECORD_SET(record.reason, "reload");
+			if (decision.reason == REASON_BLOCKED)
+				gate_describe(&decision, &record);
 			journal_add(proxy, &record);
 		}
 		client_abort(client);

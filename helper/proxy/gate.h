@@ -20,13 +20,18 @@ struct decision gate_decide_address(const struct client *client, const struct ad
 enum step gate_refuse(struct client *client, const struct decision *decision);
 enum step gate_refuse_malformed(struct client *client, const char *cause);
 enum step gate_refuse_limit(struct client *client, int status, const char *reason, size_t limit);
+/* The same for what a route forbids. RULE names the route. */
+enum step gate_refuse_route(struct client *client, const char *rule, const struct error *why);
 
 void gate_record_allowed(struct client *client);
 void gate_record_traffic(struct client *client);
 void gate_record_failure(struct client *client, const char *cause);
 
+/* Adds the open connections to TALLY. */
+void gate_tally(const struct proxy *proxy, struct report *tally);
+
 /* Fills in RECORD's verdict, rule and reason. */
 void gate_describe(const struct decision *decision, struct record *record);
 
-/* After a reload, resets each connection that the rules no longer allow. */
+/* Resets each connection that new rules or grants do not allow, and wakes those that wait. */
 void gate_review(struct proxy *proxy, bool upstream_moved);

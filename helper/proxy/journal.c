@@ -27,6 +27,18 @@ void journal_flush(struct proxy *proxy)
 	journal->count = 0;
 }
 
+void journal_tally(const struct proxy *proxy, struct report *tally)
+{
+	const struct journal *journal = proxy->journal;
+	for (const struct report *sum = journal->sums; sum < journal->sums + journal->count;
+	     sum++) {
+		tally->sent += sum->sent;
+		tally->received += sum->received;
+		tally->count += strcmp(sum->record.reason, RECORD_CLOSED) == 0 ? sum->count : 0;
+		tally->denials += sum->record.allowed ? 0 : sum->count;
+	}
+}
+
 static struct report *find_sum(struct journal *journal, const struct record *record)
 {
 	for (size_t i = 0; i < journal->count; i++)
@@ -56,15 +68,10 @@ void journal_add(struct proxy *proxy, const struct record *record)
 		channel_report(start_sum(proxy, record));
 }
 
-void journal_add_bytes(struct proxy *proxy, const struct record *record, uint64_t sent,
-		       uint64_t received)
+struct report *journal_sum(struct proxy *proxy, const struct record *record)
 {
 	struct report *sum = find_sum(proxy->journal, record);
-	if (!sum)
-		sum = start_sum(proxy, record);
-	sum->count++;
-	sum->sent += sent;
-	sum->received += received;
+	return sum ? sum : start_sum(proxy, record);
 }
 
 static void on_window_over(evutil_socket_t fd, short what, void *proxy)

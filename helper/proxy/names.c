@@ -135,7 +135,7 @@ static int answer(struct proxy *proxy, struct evdns_server_request *request,
 	}
 	bool local = target_address(&name, &address);
 	struct decision decision = network_decide(&proxy->orders.rules, &name);
-	if (!local && !decision.allowed) {
+	if (!local && !decision.allowed && !decision.asks) {
 		record_refusal(proxy, &name, &decision);
 		return DNS_ERR_NOTEXIST;
 	}

@@ -22,6 +22,7 @@ LIST_HEAD(client_list, client);
 struct orders {
 	struct arena arena;
 	struct network_rules rules;
+	const char *account;
 	uid_t uid;
 	const char *upstream_authorization; /* a whole header line, or "" */
 };
@@ -39,6 +40,7 @@ struct proxy {
 	struct facts *facts;
 	struct resolver *resolver;
 	struct names *names;
+	struct routing *routing;
 };
 
 /* Tells the supervisor, which starts another proxy when one is needed. */

@@ -240,8 +240,8 @@ static int build(struct bridge *bridge, const struct plan *plan, struct error *e
 	return 0;
 }
 
-struct bridge *bridge_start(const struct plan *plan, const struct spaces *spaces,
-			    struct event_base *base, struct audit *audit, struct error *err)
+struct bridge *bridge_start(struct plan *plan, const struct spaces *spaces, struct event_base *base,
+			    struct audit *audit, struct error *err)
 {
 	struct bridge *bridge = malloc(sizeof(*bridge));
 	if (!bridge) {
@@ -265,7 +265,7 @@ struct bridge *bridge_start(const struct plan *plan, const struct spaces *spaces
 	return NULL;
 }
 
-int bridge_reload(struct bridge *bridge, const struct plan *plan, struct error *err)
+int bridge_reload(struct bridge *bridge, struct plan *plan, struct error *err)
 {
 	struct error why;
 	if (adopt_plan(bridge, plan, err) < 0)

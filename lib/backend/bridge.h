@@ -14,13 +14,13 @@ struct event_base;
  * namespaces, before anything runs inside. The bridge adds its own events to BASE and reaps its
  * own children. PLAN lasts until the next reload, and the other arguments until the stop.
  * Returns NULL with ERR filled on failure. */
-MUST_CHECK struct bridge *bridge_start(const struct plan *plan, const struct spaces *spaces,
+MUST_CHECK struct bridge *bridge_start(struct plan *plan, const struct spaces *spaces,
 				       struct event_base *base, struct audit *audit,
 				       struct error *err);
 
 /* Puts PLAN in force, and returns once it is. A failure leaves the old one. The caller has already
  * refused a change between a shared network and an own one. */
-MUST_CHECK int bridge_reload(struct bridge *bridge, const struct plan *plan, struct error *err);
+MUST_CHECK int bridge_reload(struct bridge *bridge, struct plan *plan, struct error *err);
 
 /* Puts the account's grants in force as they are now, and returns once they are. */
 MUST_CHECK int bridge_regrant(struct bridge *bridge, struct error *err);

@@ -15,6 +15,9 @@
 #define SYNTHETIC_OWN_OFFSET 1
 #define SYNTHETIC_FIRST_OFFSET 2
 
+/* How many different targets may wait for an administrator. */
+#define HELD_TARGETS_MAX 32
+
 /* A door is a listening socket. */
 enum door_kind {
 	DOOR_PROXY, /* HTTP, CONNECT, SOCKS5, and what nftables redirects */
@@ -27,10 +30,16 @@ enum door_kind {
 /* A document is a descriptor from which to read SIZE bytes. */
 enum order_kind {
 	ORDER_DOOR = 1, /* with a door's socket, which the next ORDER_RULES opens */
-	/* With a JSON document: network_rules_to_json, "uid", and perhaps "credentials". It
-	 * replaces the rules and the doors. */
+	/* With a JSON document: network_rules_to_json, "account", "uid", and perhaps
+	 * "credentials". It replaces the rules and the doors. */
 	ORDER_RULES,
 	ORDER_ANSWER, /* to the proxy's one open question; without descriptors if that failed */
+	/* With a document, then the signer's socket: see bridge_vault.h. The next ORDER_RULES puts
+	 * them in force. */
+	ORDER_SECRETS,
+	ORDER_GRANTS, /* with a document, grants_to_json, which the next ORDER_RULES puts in force
+		       */
+	ORDER_TALLY,  /* asks for a REPORT_TALLY */
 };
 
 struct order {
@@ -49,6 +58,8 @@ enum report_kind {
 	REPORT_ASK_FACTS,
 	REPORT_ASK_SOCKETS, /* answered with TCP sockets inside: for IPv4, then perhaps IPv6 */
 	REPORT_ASK_DENIALS, /* answered with a document: audit_denials */
+	REPORT_HELD,  /* COUNT clients now wait for the record's host and port; perhaps none */
+	REPORT_TALLY, /* what no record has told yet; COUNT is of connections */
 };
 
 enum record_event {
@@ -59,6 +70,9 @@ enum record_event {
 	RECORD_COMMAND,
 	RECORD_EVENT_COUNT,
 };
+
+/* The reason of a record that sums connections which have ended. */
+#define RECORD_CLOSED "closed"
 
 /* Fields that are empty or zero are left out. */
 struct record {
@@ -82,4 +96,5 @@ struct report {
 	uint64_t count;
 	uint64_t sent;
 	uint64_t received;
+	uint64_t denials;
 };

@@ -71,15 +71,12 @@ static int add_route(int fd, const struct address_range *range, struct error *er
 	return fail_errno(err, "cannot route %s in the sandbox", range_text(range).text);
 }
 
-int routes_add(int route_socket, const struct network_rules *rules, struct error *err)
+/* Sets *ANY if a rule stands for every address. */
+static int route_hosts(int route_socket, const host_rules *rules, bool *any, struct error *err)
 {
-	if (add_address(route_socket, &rules->synthetic_range) < 0)
-		return fail_errno(err, "cannot give the sandbox the addresses %s",
-				  range_text(&rules->synthetic_range).text);
-	bool any = strcmp(rules->unlisted, "deny") != 0;
-	VEC_EACH (rule, &rules->allow) {
+	VEC_EACH (rule, rules) {
 		struct address_range one = { .bits = 128 };
-		any = any || strcmp(rule->host, "*") == 0;
+		*any = *any || strcmp(rule->host, "*") == 0;
 		if (!address_parse(rule->host, &one.first))
 			continue;
 		const char *kind = address_kind(&one.first);
@@ -87,6 +84,18 @@ int routes_add(int route_socket, const struct network_rules *rules, struct error
 		    add_route(route_socket, &one, err) < 0)
 			return -1;
 	}
+	return 0;
+}
+
+int routes_add(int route_socket, const struct network_rules *rules, struct error *err)
+{
+	if (add_address(route_socket, &rules->synthetic_range) < 0)
+		return fail_errno(err, "cannot give the sandbox the addresses %s",
+				  range_text(&rules->synthetic_range).text);
+	bool any = strcmp(rules->unlisted, "deny") != 0;
+	if (route_hosts(route_socket, &rules->allow, &any, err) < 0 ||
+	    route_hosts(route_socket, &rules->granted, &any, err) < 0)
+		return -1;
 	if (!any)
 		return 0;
 	struct address_range all_v4 = { address_from_number(0), ADDRESS_V4_BITS };

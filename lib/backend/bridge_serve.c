@@ -34,6 +34,21 @@ static int document_of_json(const json_t *json, struct document *document, struc
 	return document_of_text(text, document, err);
 }
 
+int bridge_send_json(struct bridge *bridge, enum order_kind kind, const json_t *json,
+		     struct error *err)
+{
+	struct document document;
+	if (document_of_json(json, &document, err) < 0)
+		return -1;
+	AUTO_CLOSE int fd = document.fd;
+	struct order order = { .kind = kind, .size = (uint32_t)document.size };
+	/* If the proxy has ended, its last report says why. */
+	if (message_send(bridge->channel, &order, sizeof(order), &fd, 1) < 0 && errno != EPIPE &&
+	    errno != ECONNRESET)
+		return fail_errno(err, "cannot write to warden-proxy");
+	return 0;
+}
+
 static int add_credentials(json_t *rules, const char *path, struct error *err)
 {
 	struct stat st;
@@ -60,7 +75,12 @@ int document_of_rules(const struct plan *plan, struct document *document, struct
 {
 	const char *credentials = plan->network->credentials_file;
 	json_auto_t *rules = network_describe(plan);
-	if (json_object_set_new(rules, "uid", json_integer(plan->policy.account.uid)) < 0)
+	if (json_object_set_new(rules, "uid", json_integer(plan->policy.account.uid)) < 0 ||
+	    json_object_set_new(rules, "account", json_text(plan->policy.account.name)) < 0)
+		return fail_memory(err);
+	/* Nobody can see what a one-shot sandbox holds. */
+	if (plan->one_shot && strcmp(plan->network->rules.unlisted, "ask") == 0 &&
+	    json_object_set_new(rules, "unlisted", json_string("deny")) < 0)
 		return fail_memory(err);
 	if (credentials && add_credentials(rules, credentials, err) < 0)
 		return -1;
@@ -200,7 +220,11 @@ static int serve(struct bridge *bridge, struct report *report, struct error *err
 	case REPORT_READY:
 		return 0;
 	case REPORT_RECORD:
-		return write_record(bridge, report, err);
+		return desk_note(bridge->desk, report, err) < 0 ? -1
+								: write_record(bridge, report, err);
+	case REPORT_HELD:
+	case REPORT_TALLY:
+		return desk_note(bridge->desk, report, err);
 	case REPORT_ASK_FACTS:
 	case REPORT_ASK_SOCKETS:
 	case REPORT_ASK_DENIALS:

@@ -1,6 +1,8 @@
 /* `warden explain HOST[:PORT]`. */
 #include "plan/network.h"
 
+#include "policy/grants.h"
+
 #include <string.h>
 
 static void explain_allowed(const struct network_rules *rules, const struct target *target,
@@ -8,7 +10,10 @@ static void explain_allowed(const struct network_rules *rules, const struct targ
 {
 	struct address address;
 	fprintf(out, "%s: allowed\n", target_text(target).text);
-	if (decision->rule)
+	if (decision->reason == REASON_GRANTED)
+		fprintf(out, "  by \"warden allow\" for \"%s\", %s\n", decision->rule->text,
+			decision->rule->origin);
+	else if (decision->rule)
 		fprintf(out, "  by \"%s\" in network.allow (%s)\n", decision->rule->text,
 			decision->rule->origin);
 	else
@@ -18,6 +23,9 @@ static void explain_allowed(const struct network_rules *rules, const struct targ
 	else if (!target_address(target, &address))
 		fputs("  if it resolves to a public address or one in network.allow_addresses\n",
 		      out);
+	if (rules->opa.port != PORT_NONE)
+		fprintf(out, "  if OPA at %s agrees, by %s\n", target_text(&rules->opa).text,
+			rules->opa_decision);
 }
 
 static void explain_port(const struct network_rules *rules, const struct target *target, FILE *out)
@@ -37,6 +45,11 @@ static void explain_port(const struct network_rules *rules, const struct target 
 		explain_allowed(rules, target, &decision, out);
 		return;
 	}
+	if (decision.asks) {
+		fprintf(out, "%s: held\n  by network.unlisted = \"ask\", for up to %d seconds\n",
+			target_text(target).text, rules->ask_timeout_s);
+		return;
+	}
 	struct error why;
 	decision_explain(&decision, target, &why);
 	fprintf(out, "%s: denied\n  %s\n  %s\n", target_text(target).text, why.cause, why.remedy);
@@ -44,7 +57,9 @@ static void explain_port(const struct network_rules *rules, const struct target 
 
 int network_explain(const struct plan *plan, const char *target, FILE *out, struct error *err)
 {
-	const struct network_rules *rules = &plan->network->rules;
+	AUTO_ARENA struct arena arena = { 0 };
+	struct network_rules with_grants = plan->network->rules;
+	const struct network_rules *rules = &with_grants;
 	struct target asked;
 	if (target_parse(target, strlen(target), &asked, err) < 0)
 		return fail_context(err, "\"%s\" is not a host", target);
@@ -55,6 +70,9 @@ int network_explain(const struct plan *plan, const char *target, FILE *out, stru
 			origin_text(&mode->origin).text);
 		return 0;
 	}
+	if (plan->policy.use == POLICY_ACCOUNT &&
+	    grants_load(plan->policy.account.name, &arena, &with_grants, err) < 0)
+		return -1;
 	if (asked.port != PORT_NONE) {
 		explain_port(rules, &asked, out);
 		return 0;

@@ -157,3 +157,10 @@ bool target_address(const struct target *target, struct address *address)
 	*address = address_loopback_v4;
 	return true;
 }
+
+bool target_is_loopback(const struct target *target)
+{
+	struct address address;
+	const char *kind = target_address(target, &address) ? address_kind(&address) : NULL;
+	return kind && strcmp(kind, "loopback") == 0;
+}

@@ -41,3 +41,4 @@ bool target_equal(const struct target *left, const struct target *right);
 
 /* Whether TARGET's address is known without a look-up: it is one, or a name for loopback. */
 bool target_address(const struct target *target, struct address *address);
+bool target_is_loopback(const struct target *target);

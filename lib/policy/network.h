@@ -19,7 +19,7 @@ struct host_rule {
 	const char *host; /* as in a pattern */
 	int port;
 	const char *text;   /* the policy's entry, which may be a group */
-	const char *origin; /* FILE:LINE, or a word */
+	const char *origin; /* FILE:LINE, or a word; for a grant, "until TIME" */
 };
 
 /* Sorted, so that a look-up is a binary search for each label of a name. */
@@ -29,15 +29,21 @@ typedef VEC(struct address) address_vec;
 
 struct network_rules {
 	const char *mode;     /* "proxy", "none" or "host"; only the first has any rules */
-	const char *unlisted; /* "deny" or "log" */
+	const char *unlisted; /* "deny", "ask" or "log" */
 	host_rules allow;
 	host_rules deny;
 	host_rules bypass;
+	host_rules granted; /* these two are not policy's: see grants.h */
+	host_rules blocked;
 	VEC(struct address_range) allow_addresses;
 	port_vec host_ports;
 	port_vec publish;
 	struct address_range synthetic_range;
 	struct target upstream; /* its port is PORT_NONE if there is none */
+	struct target opa;      /* likewise */
+	const char *opa_decision;
+	int ask_timeout_s;
+	const char *ask_command; /* or NULL */
 };
 
 /* Each fills RULES, which starts zeroed, from ARENA. POLICY must outlast them; JSON need not. */
@@ -61,10 +67,13 @@ enum reason {
 	REASON_UNLISTED, /* no rule does, so `unlisted` decides */
 	REASON_DENIED,   /* RULE denies it */
 	REASON_ADDRESS,  /* ADDRESS is not public, and allow_addresses lacks it */
+	REASON_GRANTED,  /* RULE is from `warden allow` */
+	REASON_BLOCKED,  /* RULE is from `warden deny` */
 };
 
 struct decision {
 	bool allowed;
+	bool asks; /* it is not allowed, but an administrator is to be asked */
 	enum reason reason;
 	const struct host_rule *rule;
 	struct address address;

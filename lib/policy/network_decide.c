@@ -86,21 +86,38 @@ static const struct host_rule *find(const host_rules *rules, const struct target
 	return rule ? rule : find_exact(rules, "*", target->port, test);
 }
 
+static const struct host_rule *find_opening(const host_rules *rules, const struct target *target)
+{
+	struct address address;
+	const struct host_rule *rule = find(rules, target, opens_port);
+	bool only_public = rule && strcmp(rule->host, "*") == 0;
+	return only_public && target_address(target, &address) && address_kind(&address) ? NULL
+											 : rule;
+}
+
+static struct decision decide_name(const struct network_rules *rules, const struct target *target)
+{
+	const struct host_rule *rule = NULL;
+	if ((rule = find(&rules->deny, target, covers_port)))
+		return (struct decision){ .reason = REASON_DENIED, .rule = rule };
+	if ((rule = find(&rules->blocked, target, covers_port)))
+		return (struct decision){ .reason = REASON_BLOCKED, .rule = rule };
+	if ((rule = find_opening(&rules->allow, target)))
+		return (struct decision){ .allowed = true, .reason = REASON_LISTED, .rule = rule };
+	if ((rule = find_opening(&rules->granted, target)))
+		return (struct decision){ .allowed = true, .reason = REASON_GRANTED, .rule = rule };
+	/* No real host starts with a dash, and root's commands would take it for an option. */
+	return (struct decision){ .allowed = strcmp(rules->unlisted, "log") == 0,
+				  .asks = strcmp(rules->unlisted, "ask") == 0 &&
+					  target->host[0] != '-',
+				  .reason = REASON_UNLISTED };
+}
+
 struct decision network_decide(const struct network_rules *rules, const struct target *target)
 {
-	const struct host_rule *rule = find(&rules->deny, target, covers_port);
-	if (rule)
-		return (struct decision){ .reason = REASON_DENIED, .rule = rule };
-
 	struct address address;
-	bool known = target_address(target, &address);
-	rule = find(&rules->allow, target, opens_port);
-	if (rule && known && strcmp(rule->host, "*") == 0 && address_kind(&address))
-		rule = NULL;
-	struct decision decision = { .allowed = rule || strcmp(rules->unlisted, "log") == 0,
-				     .reason = rule ? REASON_LISTED : REASON_UNLISTED,
-				     .rule = rule };
-	if (!decision.allowed || !known)
+	struct decision decision = decide_name(rules, target);
+	if ((!decision.allowed && !decision.asks) || !target_address(target, &address))
 		return decision;
 	struct decision second =
 		network_decide_address(rules, &address, target->port, &(address_vec){ 0 });
@@ -112,13 +129,16 @@ struct decision network_decide_address(const struct network_rules *rules,
 				       const address_vec *own)
 {
 	struct decision decision = { .address = *address, .address_kind = address_kind(address) };
-	if (rules->deny.count > 0)
+	if (rules->deny.count + rules->blocked.count > 0) {
+		struct address_text name = address_text(address);
+		const struct host_rule *denial =
+			find_exact(&rules->deny, name.text, port, covers_port);
+		decision.reason = denial ? REASON_DENIED : REASON_BLOCKED;
 		decision.rule =
-			find_exact(&rules->deny, address_text(address).text, port, covers_port);
-	if (decision.rule) {
-		decision.reason = REASON_DENIED;
-		return decision;
+			denial ? denial : find_exact(&rules->blocked, name.text, port, covers_port);
 	}
+	if (decision.rule)
+		return decision;
 	VEC_EACH (mine, own)
 		if (!decision.address_kind && address_equal(mine, address))
 			decision.address_kind = "this host's own";
@@ -142,6 +162,11 @@ void decision_explain(const struct decision *decision, const struct target *targ
 		(void)fail(why, NO_REMEDY, "%s is denied by \"%s\" in network.deny (%s)", name.text,
 			   decision->rule->text, decision->rule->origin);
 		error_advise(why, "to allow it, remove that entry");
+	} else if (decision->reason == REASON_BLOCKED) {
+		(void)fail(why, NO_REMEDY, "%s is blocked by an administrator %s", name.text,
+			   decision->rule->origin);
+		error_advise(why, "to lift the block: warden deny NAME '%s' --for 0s",
+			     decision->rule->text);
 	} else if (decision->reason == REASON_ADDRESS) {
 		(void)fail(why, NO_REMEDY, "%s leads to %s, an address that is %s", name.text,
 			   address_text(&decision->address).text, decision->address_kind);

@@ -35,20 +35,43 @@ static json_t *ports_to_json(const port_vec *ports)
 	return list;
 }
 
+static json_t *opa_to_json(const struct network_rules *rules)
+{
+	return json_pack("{ss ss}", "server", target_text(&rules->opa).text, "decision",
+			 rules->opa_decision);
+}
+
+/* Takes over JSON, and adds what only some policies have. */
+static json_t *add_inquiries(json_t *json, const struct network_rules *rules)
+{
+	bool asks = strcmp(rules->unlisted, "ask") == 0;
+	if ((rules->opa.port != PORT_NONE &&
+	     json_object_set_new(json, "opa", opa_to_json(rules)) < 0) ||
+	    (asks &&
+	     json_object_set_new(json, "ask_timeout_s", json_integer(rules->ask_timeout_s)) < 0) ||
+	    (asks && rules->ask_command &&
+	     json_object_set_new(json, "ask_command", json_text(rules->ask_command)) < 0)) {
+		json_decref(json);
+		return NULL;
+	}
+	return json;
+}
+
 json_t *network_rules_to_json(const struct network_rules *rules)
 {
 	json_t *ranges = json_array();
 	VEC_EACH (range, &rules->allow_addresses)
 		ranges = append(ranges, json_string(range_text(range).text));
 	struct target_text upstream = target_text(&rules->upstream);
-	return json_pack("{ss ss so so so so so ss ss* so}", "mode", rules->mode, "unlisted",
-			 rules->unlisted, "allow", hosts_to_json(&rules->allow), "deny",
-			 hosts_to_json(&rules->deny), "allow_addresses", ranges, "host_ports",
-			 ports_to_json(&rules->host_ports), "publish",
-			 ports_to_json(&rules->publish), "synthetic_range",
-			 range_text(&rules->synthetic_range).text, "upstream",
-			 rules->upstream.port == PORT_NONE ? NULL : upstream.text,
-			 "upstream_bypass", hosts_to_json(&rules->bypass));
+	json_t *json = json_pack("{ss ss so so so so so ss ss* so}", "mode", rules->mode,
+				 "unlisted", rules->unlisted, "allow", hosts_to_json(&rules->allow),
+				 "deny", hosts_to_json(&rules->deny), "allow_addresses", ranges,
+				 "host_ports", ports_to_json(&rules->host_ports), "publish",
+				 ports_to_json(&rules->publish), "synthetic_range",
+				 range_text(&rules->synthetic_range).text, "upstream",
+				 rules->upstream.port == PORT_NONE ? NULL : upstream.text,
+				 "upstream_bypass", hosts_to_json(&rules->bypass));
+	return add_inquiries(json, rules);
 }
 
 static const char *copy_text(struct arena *arena, json_t *object, const char *key,
@@ -92,6 +115,18 @@ static int range_from_json(json_t *text, struct address_range *range, struct err
 	return 0;
 }
 
+static int opa_from_json(struct arena *arena, json_t *opa, struct network_rules *rules,
+			 struct error *err)
+{
+	if (!opa)
+		return 0;
+	const char *server = copy_text(arena, opa, "server", err);
+	rules->opa_decision = copy_text(arena, opa, "decision", err);
+	if (!server || !rules->opa_decision)
+		return -1;
+	return target_parse(server, strlen(server), &rules->opa, err);
+}
+
 int network_rules_from_json(struct arena *arena, json_t *json, struct network_rules *rules,
 			    struct error *err)
 {
@@ -107,7 +142,9 @@ int network_rules_from_json(struct arena *arena, json_t *json, struct network_ru
 		return -1;
 	rules->mode = copy_text(arena, json, "mode", err);
 	rules->unlisted = copy_text(arena, json, "unlisted", err);
+	rules->ask_timeout_s = (int)json_integer_value(json_object_get(json, "ask_timeout_s"));
 	if (!rules->mode || !rules->unlisted ||
+	    opa_from_json(arena, json_object_get(json, "opa"), rules, err) < 0 ||
 	    hosts_from_json(arena, json_object_get(json, "allow"), &rules->allow, err) < 0 ||
 	    hosts_from_json(arena, json_object_get(json, "deny"), &rules->deny, err) < 0 ||
 	    hosts_from_json(arena, json_object_get(json, "upstream_bypass"), &rules->bypass, err) <

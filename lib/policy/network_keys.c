@@ -1,6 +1,7 @@
 /* The keys under `network`. */
 #include "policy/keys.h"
 #include "policy/network.h"
+#include "policy/read.h"
 #include "sys/text.h"
 
 #include <string.h>
@@ -60,6 +61,16 @@ static int check_synthetic(struct setting *value, const struct key_context *cont
 		    "\"%s\" cannot be the synthetic range", value->text);
 }
 
+/* HOST:PORT, perhaps as an http URL without a path. */
+static bool parse_server(const char *text, struct target *server)
+{
+	struct error ignored;
+	text += strncasecmp(text, "http://", strlen("http://")) == 0 ? strlen("http://") : 0;
+	size_t size = strlen(text);
+	size -= size > 0 && text[size - 1] == '/';
+	return target_parse(text, size, server, &ignored) == 0 && server->port != PORT_NONE;
+}
+
 static int check_upstream(struct setting *value, const struct key_context *context,
 			  struct error *err)
 {
@@ -69,11 +80,8 @@ static int check_upstream(struct setting *value, const struct key_context *conte
 	if (strchr(text, '@'))
 		return fail(err, "put USER:PASSWORD in a file, and name it in upstream_credentials",
 			    "the agent can read policy, so upstream must hold no credentials");
-	text += strncasecmp(text, "http://", strlen("http://")) == 0 ? strlen("http://") : 0;
-	size_t size = strlen(text);
-	size -= size > 0 && text[size - 1] == '/';
 	struct target upstream;
-	if (target_parse(text, size, &upstream, err) < 0 || upstream.port == PORT_NONE)
+	if (!parse_server(text, &upstream))
 		return fail(err, "write an HTTP proxy's host and port, such as 127.0.0.1:8080",
 			    "\"%s\" cannot be the upstream", value->text);
 	return respell(value, target_text(&upstream).text, context, err);
@@ -87,11 +95,56 @@ static int check_port(struct setting *value, const struct key_context *context, 
 	return 0;
 }
 
+static int check_command(struct setting *value, const struct key_context *context,
+			 struct error *err)
+{
+	if (value->text[0] == '\0')
+		return 0;
+	if (value->text[0] != '/')
+		return fail(err, "write the absolute path of a program, without arguments",
+			    "\"%s\" cannot be the command", value->text);
+	/* Only root runs it, and others may not be able to see it. */
+	if (geteuid() != 0 || context->policy->use != POLICY_ACCOUNT)
+		return 0;
+	if (access(value->text, X_OK) < 0) {
+		(void)fail_errno(err, "cannot run %s", value->text);
+		return fail_remedy(err, "name an executable file, without arguments");
+	}
+	return trust_check(context->policy, value->text, err);
+}
+
+/* Nothing proves who answers, so the answer must not cross a network. */
+static int check_opa_url(struct setting *value, const struct key_context *context,
+			 struct error *err)
+{
+	struct target server;
+	if (value->text[0] == '\0')
+		return 0;
+	if (!parse_server(value->text, &server) || !target_is_loopback(&server))
+		return fail(err, "run OPA on this host, and write such as http://127.0.0.1:8181",
+			    "opa.url must be plain HTTP on loopback, with a port and no path");
+	return respell(value, target_text(&server).text, context, err);
+}
+
+static int check_opa_decision(struct setting *value, const struct key_context *context,
+			      struct error *err)
+{
+	static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				      "0123456789_-/";
+	const char *path = value->text + strspn(value->text, "/");
+	if (!path[0] || path[strspn(path, letters)])
+		return fail(err, "write a rule's path under data, such as warden/authz/allow",
+			    "\"%s\" cannot be OPA's decision", value->text);
+	return respell(value, path, context, err);
+}
+
 const struct policy_key network_keys[] = {
 	{ "network.mode", KEY_TEXT, .fallback = "proxy", .choices = "proxy, none, host" },
 	{ "network.allow", KEY_LIST, .check = check_host },
 	{ "network.deny", KEY_LIST, .tightens = true, .check = check_host },
-	{ "network.unlisted", KEY_TEXT, .fallback = "deny", .choices = "deny, log" },
+	{ "network.unlisted", KEY_TEXT, .fallback = "deny", .choices = "deny, ask, log" },
+	{ "network.ask_timeout_s", KEY_NUMBER, .fallback = "60", .min = 1, .max = 3600 },
+	{ "network.ask_command", KEY_TEXT, .check = check_command },
 	{ "network.allow_addresses", KEY_LIST, .check = check_range },
 	{ "network.host_ports", KEY_NUMBERS, .min = 1, .max = UINT16_MAX, .check = check_port },
 	{ "network.publish", KEY_NUMBERS, .min = 1, .max = UINT16_MAX, .check = check_port },
@@ -104,7 +157,7 @@ const struct policy_key network_keys[] = {
 	{ "secrets", KEY_RECORDS, .unbuilt = true },
 	{ "routes", KEY_RECORDS, .unbuilt = true },
 	{ "ssh_keys", KEY_LIST, .unbuilt = true },
-	{ "opa.url", KEY_TEXT, .unbuilt = true },
-	{ "opa.decision", KEY_TEXT, .unbuilt = true },
+	{ "opa.url", KEY_TEXT, .check = check_opa_url },
+	{ "opa.decision", KEY_TEXT, .check = check_opa_decision },
 	{ 0 },
 };

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define OPA_DECISION "warden/authz/allow"
+
 static int add_entry(struct arena *arena, const struct setting *entry, host_rules *rules,
 		     struct error *err)
 {
@@ -67,15 +69,44 @@ static int load_upstream(const struct settings *values, struct target *upstream,
 		return 0;
 	if (target_parse(entry->text, strlen(entry->text), upstream, err) < 0)
 		return -1;
-	struct address address;
-	const char *kind = target_address(upstream, &address) ? address_kind(&address) : NULL;
-	if ((kind && strcmp(kind, "loopback") == 0) ||
+	if (target_is_loopback(upstream) ||
 	    settings_number(values, "network.unsafe_allow_remote_proxy"))
 		return 0;
 	return fail(err, "use a proxy on loopback, or set network.unsafe_allow_remote_proxy = true",
 		    "%s: the upstream %s is remote, so names and credentials would cross the "
 		    "network in the clear",
 		    origin_text(&entry->origin).text, entry->text);
+}
+
+static int load_opa(const struct settings *values, struct network_rules *rules, struct error *err)
+{
+	const struct setting *url = settings_get(values, "opa.url");
+	const struct setting *decision = settings_get(values, "opa.decision");
+	if (!url && decision)
+		return fail(err, "set opa.url too", "%s: there is no OPA to ask for the decision",
+			    origin_text(&decision->origin).text);
+	if (!url || url->text[0] == '\0')
+		return 0;
+	rules->opa_decision = decision ? decision->text : OPA_DECISION;
+	if (target_parse(url->text, strlen(url->text), &rules->opa, err) < 0)
+		return -1;
+	if (ports_hold(&rules->host_ports, rules->opa.port) ||
+	    ports_hold(&rules->publish, rules->opa.port))
+		return fail(err, "take it out of network.host_ports and network.publish",
+			    "%s: port %d is OPA's, so forwarding it lets the agent decide",
+			    origin_text(&url->origin).text, rules->opa.port);
+	return 0;
+}
+
+static void load_unlisted(const struct policy *policy, struct network_rules *rules)
+{
+	const struct settings *values = &policy->values;
+	const char *command = settings_text(values, "network.ask_command");
+	/* `warden exec` reads the same files, and has no administrator to ask. */
+	if (policy->use != POLICY_EXEC || !settings_is(values, "network.unlisted", "ask"))
+		rules->unlisted = settings_text(values, "network.unlisted");
+	rules->ask_timeout_s = (int)settings_number(values, "network.ask_timeout_s");
+	rules->ask_command = command && command[0] ? command : NULL;
 }
 
 int network_rules_load(struct arena *arena, const struct policy *policy,
@@ -90,7 +121,7 @@ int network_rules_load(struct arena *arena, const struct policy *policy,
 	if (strcmp(rules->mode, "proxy") != 0)
 		return 0;
 
-	rules->unlisted = settings_text(values, "network.unlisted");
+	load_unlisted(policy, rules);
 	VEC_EACH (entry, settings_list(values, "network.allow_addresses")) {
 		struct address_range range;
 		if (load_range(entry->text, &range, err) < 0 ||
@@ -103,7 +134,8 @@ int network_rules_load(struct arena *arena, const struct policy *policy,
 	    load_ports(arena, settings_list(values, "network.host_ports"), &rules->host_ports,
 		       &rules->publish, err) < 0 ||
 	    load_ports(arena, settings_list(values, "network.publish"), &rules->publish,
-		       &rules->host_ports, err) < 0)
+		       &rules->host_ports, err) < 0 ||
+	    load_opa(values, rules, err) < 0)
 		return -1;
 	return load_upstream(values, &rules->upstream, err);
 }

@@ -35,6 +35,7 @@ struct audit {
 	bool torn;           /* the file ends in part of a line */
 	long long unwritten; /* records that went to syslog instead */
 	long long refilled_s;
+	uint64_t denials;
 	/* Apart, so that a flood of one kind hides none of another. */
 	struct budget allowed, denied, claimed;
 };
@@ -202,11 +203,16 @@ static bool admit(struct audit *audit, const char *event, enum verdict verdict, 
 	if (strcmp(event, "command") == 0)
 		budget = &audit->claimed;
 	if (budget->left == 0) {
-		budget->dropped += count > 1 && count <= INT_MAX ? count : 1;
+		budget->dropped += count;
 		return false;
 	}
 	budget->left--;
 	return true;
+}
+
+uint64_t audit_denial_count(const struct audit *audit)
+{
+	return audit->denials;
 }
 
 void audit_trace(struct audit *audit)
@@ -236,7 +242,10 @@ int audit_record(struct audit *audit, struct error *err, const char *event, enum
 	va_end(fields);
 	if (result < 0)
 		return fail_memory(err);
-	if (!admit(audit, event, verdict, json_integer_value(json_object_get(record, "count"))))
+	long long count = json_integer_value(json_object_get(record, "count"));
+	count = count > 1 && count <= INT_MAX ? count : 1;
+	audit->denials += verdict == VERDICT_DENY ? (uint64_t)count : 0;
+	if (!admit(audit, event, verdict, count))
 		return 0;
 
 	AUTO_FREE char *text = record_text(record);

@@ -3,6 +3,8 @@
 
 #include "sys/account.h"
 
+#include <stdint.h>
+
 struct audit;
 
 enum verdict {
@@ -28,6 +30,9 @@ MUST_CHECK int audit_record(struct audit *audit, struct error *err, const char *
 /* Records how many records a flood or a full disk has kept out, if any. audit_record and
  * audit_close do that too, so this is for a timer. */
 void audit_flush(struct audit *audit);
+
+/* How many denials it has been told of, those past a budget too. */
+uint64_t audit_denial_count(const struct audit *audit);
 
 /* The lines of the latest denials, which the caller frees, or NULL with ERR filled. */
 MUST_CHECK char *audit_denials(const struct audit *audit, struct error *err);

@@ -2,6 +2,7 @@
 #include "shell/warden/commands.h"
 #include "shell/warden/log_reader.h"
 #include "sys/audit_print.h"
+#include "sys/duration.h"
 
 #include <err.h>
 #include <getopt.h>
@@ -21,13 +22,10 @@ struct log_options {
 
 static bool parse_age(const char *text, time_t *when)
 {
-	static const char units[] = "smhd";
-	static const time_t seconds[] = { 1, 60, 3600, 86400 };
-	size_t digits = strspn(text, "0123456789");
-	const char *unit = text[digits] ? strchr(units, text[digits]) : NULL;
-	if (digits == 0 || digits > 6 || !unit || text[digits + 1])
+	time_t age = 0;
+	if (!duration_parse(text, &age))
 		return false;
-	*when = time(NULL) - strtol(text, NULL, 10) * seconds[unit - units];
+	*when = time(NULL) - age;
 	return true;
 }
 
@@ -86,7 +84,7 @@ static void print_time(const char *text)
 	fputs(shown, stdout);
 }
 
-static void print_text(json_t *record)
+void log_print(json_t *record)
 {
 	print_time(log_text(record, "time"));
 	json_object_del(record, "time");
@@ -101,7 +99,7 @@ static void print_record(json_t *record, const struct log_options *options)
 	if (options->json)
 		json_dumpf(record, stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
 	else
-		print_text(record);
+		log_print(record);
 	putchar('\n');
 }
 

@@ -35,3 +35,6 @@ MUST_CHECK int log_next(struct log_reader *reader, json_t **record, struct error
 
 /* RECORD's field NAME if it is text, or "". */
 const char *log_text(const json_t *record, const char *name);
+
+/* log.c: prints RECORD for people, without a line end. Takes fields out of it. */
+void log_print(json_t *record);

@@ -97,7 +97,7 @@ UPSTREAM='upstream = "http://127.0.0.1:8080/"; upstream_credentials = "/etc/upst
 		allow = [ "https://a.example.com/" ];|no scheme
 		allow = [ "@nothing" ];|no host group
 		allow_addresses = [ "10.0.0.1/8" ];|not a range
-		unlisted = "ask";|deny, log
+		unlisted = "maybe";|deny, ask, log
 		host_ports = [ 3128 ];|the proxy's
 		host_ports = [ 80 ]; publish = [ 80 ];|in both
 		synthetic_range = "127.0.0.0/8";|synthetic range
