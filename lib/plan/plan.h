@@ -90,6 +90,7 @@ struct plan {
 	struct network_plan *network;
 	struct syscall_plan *syscalls;
 	struct guard_plan *guards;
+	struct git_survey *survey; /* of the last project that a preset asked about */
 };
 
 #define AUTO_PLAN __attribute__((cleanup(plan_drop)))
