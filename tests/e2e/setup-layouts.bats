@@ -139,6 +139,7 @@ confines() {
 	warden setup
 	confines
 	warden setup --undo
+	grep -x 'auth include /usr/lib/pam.d/crond' /etc/pam.d/crond
 	pamtester crond root authenticate open_session
 	[[ $(tail -n 1 /etc/pam.d/crond) == *pam_umask.so ]]
 }
