@@ -1,0 +1,64 @@
+#include "backend/ssh_agent_key.h"
+
+#include "sys/file.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#define KEY_FILE_MAX_SIZE (64 << 10)
+
+size_t ssh_key_tidy(char *text)
+{
+	char *rest = strstr(text, "-----BEGIN ");
+	if (!rest || !strstr(rest, " PRIVATE KEY-----"))
+		return 0;
+	size_t size = 0;
+	for (char *line = NULL; rest && *rest && (line = strsep(&rest, "\n"));) {
+		line += strspn(line, " \t");
+		size_t length = strlen(line);
+		while (length > 0 && strchr(" \t\r", line[length - 1]))
+			length--;
+		memmove(text + size, line, length);
+		size += length;
+		text[size++] = '\n';
+	}
+	return size;
+}
+
+static int secret_file_open(const struct plan *plan, const char *path, struct error *err)
+{
+	(void)plan;
+	struct stat st;
+	AUTO_CLOSE int fd = file_open_direct(AT_FDCWD, path, O_RDONLY);
+	if (fd < 0 || fstat(fd, &st) < 0)
+		return fail_errno(err, "cannot open %s", path);
+	if (st.st_uid != geteuid() || (st.st_mode & (S_IRWXG | S_IRWXO)))
+		return fail(err, "make it yours, with mode 600", "others can use %s", path);
+	return take_fd(&fd);
+}
+
+static int store(const char *text, size_t size, const char *path, struct error *err)
+{
+	if (size == 0)
+		return fail(err, "name the private half, in OpenSSH's or PEM format",
+			    "%s is not a private key", path);
+	AUTO_CLOSE int fd = memfd_create("warden-ssh-key", MFD_CLOEXEC);
+	if (fd < 0 || file_write_all(fd, text, size) < 0 || lseek(fd, 0, SEEK_SET) < 0)
+		return fail_errno(err, "cannot hold %s in memory", path);
+	return take_fd(&fd);
+}
+
+int ssh_key_open(const struct plan *plan, const char *path, struct error *err)
+{
+	size_t size = 0;
+	AUTO_CLOSE int file = secret_file_open(plan, path, err);
+	AUTO_FREE char *text =
+		file < 0 ? NULL : file_read_fd(file, path, KEY_FILE_MAX_SIZE, &size, err);
+	if (!text)
+		return -1;
+	int fd = store(text, ssh_key_tidy(text), path, err);
+	explicit_bzero(text, size);
+	return fd;
+}
