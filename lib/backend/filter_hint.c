@@ -15,9 +15,8 @@
 struct hint {
 	const struct account *account;
 	int listener;
-	int stream;
+	const struct seccomp_notif *call;
 	const struct seccomp_notif_resp *reply;
-	char text[256];
 };
 
 static int borrow_stderr(int listener, const struct seccomp_notif *call)
@@ -34,41 +33,48 @@ static void interrupt(int number)
 	(void)number;
 }
 
-/* The stream is the agent's, so a write may block, and must not carry root's rights: it gets a
- * process of its own, and a deadline. */
-static int write_detached(void *arg, struct error *err)
+/* Never closes the stream: the last close of a lingering socket blocks, except at exit. */
+static void write_hint(const struct hint *hint, int listener)
+{
+	const struct account *account = hint->account;
+	struct sigaction wake = { .sa_handler = interrupt };
+	struct error ignored;
+	int stream = borrow_stderr(listener, hint->call);
+	if (stream < 0 || sigaction(SIGALRM, &wake, NULL) < 0 ||
+	    sigaction(SIGPIPE, &wake, NULL) < 0 ||
+	    (geteuid() == 0 && account->uid != 0 &&
+	     privileges_become(account->uid, account->gid, &ignored) < 0))
+		return;
+	char text[256];
+	text_cut(text, sizeof(text),
+		 "warden: %s was refused: namespaces and mounts need syscalls.nested = true\n",
+		 syscall_name(hint->call->data.nr).text);
+	alarm(PATIENCE_S);
+	(void)!write(stream, text, strlen(text));
+}
+
+/* The stream is the agent's, so even to let go of it may block, and a write must not carry root's
+ * rights. Only a process that nobody waits for ever holds it. */
+static int detach(void *arg, struct error *err)
 {
 	const struct hint *hint = arg;
-	const struct account *account = hint->account;
-	if (geteuid() == 0 && account->uid != 0 &&
-	    privileges_become(account->uid, account->gid, err) < 0)
-		return -1;
 	pid_t pid = fork();
 	if (pid != 0)
 		return pid < 0 ? fail_errno(err, "cannot start a process") : 0;
 
 	child_reset_signals();
-	struct sigaction wake = { .sa_handler = interrupt };
-	if (setsid() >= 0 && dup2(hint->listener, STDIN_FILENO) >= 0 &&
-	    dup2(hint->stream, STDERR_FILENO) >= 0 && close_range(STDERR_FILENO + 1, ~0U, 0) == 0 &&
-	    sigaction(SIGALRM, &wake, NULL) == 0 && sigaction(SIGPIPE, &wake, NULL) == 0) {
-		alarm(PATIENCE_S);
-		(void)!write(STDERR_FILENO, hint->text, strlen(hint->text));
-		_exit(ioctl(STDIN_FILENO, SECCOMP_IOCTL_NOTIF_SEND, hint->reply) < 0);
+	int listener = hint->listener;
+	if (setsid() >= 0 && dup2(listener, STDIN_FILENO) >= 0 &&
+	    close_range(STDIN_FILENO + 1, ~0U, 0) == 0) {
+		listener = STDIN_FILENO;
+		write_hint(hint, listener);
 	}
-	_exit(ioctl(hint->listener, SECCOMP_IOCTL_NOTIF_SEND, hint->reply) < 0);
+	_exit(ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, hint->reply) < 0);
 }
 
 bool filter_hint(const struct account *account, int listener, const struct seccomp_notif *call,
 		 const struct seccomp_notif_resp *reply)
 {
-	AUTO_CLOSE int stream = borrow_stderr(listener, call);
-	struct hint hint = {
-		.account = account, .listener = listener, .stream = stream, .reply = reply
-	};
-	text_cut(hint.text, sizeof(hint.text),
-		 "warden: %s was refused: namespaces and mounts need syscalls.nested = true\n",
-		 syscall_name(call->data.nr).text);
 	struct error ignored;
-	return stream >= 0 && child_run(write_detached, &hint, &ignored) == 0;
+	return child_run(detach, &(struct hint){ account, listener, call, reply }, &ignored) == 0;
 }

@@ -176,6 +176,12 @@ print(ctypes.CDLL(None).unshare(0x10000000))"; try-syscall bpf'
 	output_is $'-1\nEPERM'
 }
 
+@test "a caller that dies with a lingering socket as standard error does not stall the supervisor" {
+	install -m 644 "$BATS_TEST_DIRNAME/lingering.py" /usr/local/share
+	run -0 as_agent 'python3 /usr/local/share/lingering.py'
+	output_is answered
+}
+
 @test "a project's file may only deny" {
 	outside "echo 'syscalls = { deny = [ \"sysinfo\" ]; };' >.warden.conf"
 	run -0 inside 'try-syscall sysinfo'
