@@ -11,6 +11,7 @@ lib_libwarden_la_SOURCES += \
 	lib/plan/git_branches.c lib/plan/git_branches.h \
 	lib/plan/git_config.c lib/plan/git_config.h \
 	lib/plan/git_files.c lib/plan/git_files.h \
+	lib/plan/git_shared.c lib/plan/git_shared.h \
 	lib/plan/git_survey.c lib/plan/git_survey.h \
 	lib/plan/guards.c lib/plan/guards.h \
 	lib/plan/guards_find.c lib/plan/guards_find.h \

@@ -46,7 +46,7 @@ static bool is_current(const struct branches *branches, const char *path)
 	return false;
 }
 
-static int add_loose(const struct branches *branches, string_vec *paths)
+static int add_loose(const struct branches *branches)
 {
 	struct git_survey *survey = branches->survey;
 	string_vec dirs = { 0 };
@@ -60,7 +60,7 @@ static int add_loose(const struct branches *branches, string_vec *paths)
 			return -1;
 	VEC_EACH (file, &files)
 		if (!is_current(branches, *file) &&
-		    vec_add(&survey->plan->arena, paths, survey->err, *file) < 0)
+		    vec_add(&survey->plan->arena, &survey->branches, survey->err, *file) < 0)
 			return -1;
 	return 0;
 }
@@ -112,7 +112,7 @@ static int find_repository(struct branches *branches, const char *dir)
 		     : 0;
 }
 
-int git_other_branches(struct git_survey *survey, string_vec *paths)
+static int find_branches(struct git_survey *survey)
 {
 	struct branches branches = { .survey = survey };
 	const char *dir = survey->trees.count > 0 ? survey->trees.items[0].dir : NULL;
@@ -131,5 +131,15 @@ int git_other_branches(struct git_survey *survey, string_vec *paths)
 	for (char *rest = packed; rest;)
 		if (add_packed(&branches, strsep(&rest, "\n")) < 0)
 			return -1;
-	return packed ? add_loose(&branches, paths) : -1;
+	return packed ? add_loose(&branches) : -1;
+}
+
+int git_other_branches(struct git_survey *survey, string_vec *paths)
+{
+	size_t rules = survey->plan->rules.count;
+	if (!survey->incomplete && git_attempt(survey, find_branches) < 0)
+		return -1;
+	if (survey->incomplete)
+		survey->plan->rules.count = rules;
+	return git_add_all(survey, survey->incomplete ? &survey->dirs : &survey->branches, paths);
 }

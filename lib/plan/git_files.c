@@ -7,24 +7,39 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Bounds the time, memory and mounts that a repository can cost. To stop quietly instead would let
- * the agent bury a real submodule among false ones. An ordinary path is one step. */
-#define STEP_LIMIT 20000
-#define PATH_BYTES_PER_STEP 256
-#define FILE_BYTES_PER_STEP 16384
+/* Bounds the time, memory and mounts that a repository can cost. The unit is one look-up of a
+ * path's component, or one byte that is kept. */
+#define BUDGET (8 << 20)
+#define PATH_COST 256
+#define ENTRY_COST 16
+#define FILE_BYTES_PER_UNIT 64
 
-static int spend(struct git_survey *survey, size_t steps)
+static int spend(struct git_survey *survey, size_t cost)
 {
-	survey->steps += steps;
-	if (survey->steps <= STEP_LIMIT)
+	survey->spent += cost;
+	if (survey->spent <= BUDGET)
 		return 0;
-	return fail(survey->err, "prune its worktrees and branches, or drop the git presets",
-		    "the repository at %s has too many parts to protect", survey->project);
+	return fail(survey->err, NO_REMEDY, "%s has too many parts", survey->project);
+}
+
+int git_attempt(struct git_survey *survey, int (*stage)(struct git_survey *survey))
+{
+	survey->spent = 0;
+	if (stage(survey) < 0 && survey->spent <= BUDGET)
+		return -1;
+	survey->incomplete |= survey->spent > BUDGET;
+	if (!survey->incomplete)
+		return 0;
+	return plan_warn(survey->plan, NULL, survey->err,
+			 "the repository at %s is too large to survey, so its git directory is "
+			 "read-only; look for an oversized .gitmodules or configuration file, or "
+			 "prune its worktrees and branches",
+			 survey->project);
 }
 
 const char *git_join(struct git_survey *survey, const char *dir, const char *name)
 {
-	if (spend(survey, 1 + (strlen(dir) + strlen(name)) / PATH_BYTES_PER_STEP) < 0)
+	if (spend(survey, PATH_COST + strlen(dir) + strlen(name)) < 0)
 		return NULL;
 	bool absolute = name[0] == '/';
 	return arena_format(&survey->plan->arena, survey->err, "%s%s%.*s", absolute ? "" : dir,
@@ -39,7 +54,7 @@ int git_resolve(struct git_survey *survey, const char *path, struct resolved *fo
 	size_t bytes = 0;
 	VEC_EACH (link, &found->links)
 		bytes += (strlen(link->path) + strlen(link->target)) * found->links.count;
-	return spend(survey, bytes / PATH_BYTES_PER_STEP);
+	return spend(survey, found->cost + bytes);
 }
 
 int git_find(struct git_survey *survey, const char *dir, const char *name, mode_t type,
@@ -54,29 +69,37 @@ int git_find(struct git_survey *survey, const char *dir, const char *name, mode_
 
 /* Really opening a device could have an effect, and so could reading a file of /proc, all of which
  * claim to be empty. */
-static int open_plain(const char *path)
+static int open_plain(const char *path, struct stat *st)
 {
 	AUTO_CLOSE int handle = file_open_direct(AT_FDCWD, path, O_PATH);
-	struct stat st;
-	if (handle < 0 || fstat(handle, &st) < 0 || !S_ISREG(st.st_mode) || st.st_size == 0)
+	if (handle < 0 || fstat(handle, st) < 0 || !S_ISREG(st->st_mode) || st->st_size == 0)
 		return -1;
 	return open(fd_path(handle).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+char *git_read_direct(struct git_survey *survey, const char *path, size_t limit, struct stat *st)
+{
+	*st = (struct stat){ 0 };
+	AUTO_CLOSE int fd = path ? open_plain(path, st) : -1;
+	size_t size = 0;
+	AUTO_FREE char *text = fd < 0 ? NULL : file_read_fd(fd, path, limit, &size, survey->err);
+	survey->incomplete |= fd >= 0 && !text;
+	if (spend(survey, (fd >= 0 && !text ? limit : size) / FILE_BYTES_PER_UNIT) < 0)
+		return NULL;
+	if (!text && !(text = strdup("")))
+		(void)fail_memory(survey->err);
+	while (text && size > 0 && (text[size - 1] == '\n' || text[size - 1] == '\r'))
+		text[--size] = '\0';
+	return take_ptr(&text);
 }
 
 char *git_read(struct git_survey *survey, const char *dir, const char *name, size_t limit)
 {
 	const char *path = NULL;
+	struct stat st;
 	if (git_find(survey, dir, name, S_IFREG, &path) < 0)
 		return NULL;
-	AUTO_CLOSE int fd = path ? open_plain(path) : -1;
-	size_t size = 0;
-	AUTO_FREE char *text =
-		fd < 0 ? strdup("") : file_read_fd(fd, path, limit, &size, survey->err);
-	if (!text && fd < 0)
-		(void)fail_memory(survey->err);
-	while (text && size > 0 && (text[size - 1] == '\n' || text[size - 1] == '\r'))
-		text[--size] = '\0';
-	return spend(survey, size / FILE_BYTES_PER_STEP) < 0 ? NULL : take_ptr(&text);
+	return git_read_direct(survey, path, limit, &st);
 }
 
 static void drop_listing(DIR **listing)
@@ -110,11 +133,16 @@ int git_list(struct git_survey *survey, const char *dir, const char *name, unsig
 		return git_note(survey, &survey->obeyed, real) < 0 ? -1 : 0;
 
 	for (const struct dirent *entry; (errno = 0, entry = readdir(listing));) {
+		if (spend(survey, ENTRY_COST) < 0)
+			return -1;
 		if (type_of(listing, entry) != type || strcmp(entry->d_name, ".") == 0 ||
 		    strcmp(entry->d_name, "..") == 0)
 			continue;
 		const char *path = git_join(survey, real, entry->d_name);
-		if (!path || vec_add(&survey->plan->arena, paths, survey->err, path) < 0)
+		/* The planner resolves it again, and has no budget of its own. */
+		struct resolved found;
+		if (git_resolve(survey, path, &found) < 0 ||
+		    vec_add(&survey->plan->arena, paths, survey->err, path) < 0)
 			return -1;
 	}
 	return errno ? fail_errno(survey->err, "cannot list %s", real) : 0;
@@ -126,4 +154,12 @@ int git_note(struct git_survey *survey, string_vec *paths, const char *path)
 		if (strcmp(*known, path) == 0)
 			return 0;
 	return vec_add(&survey->plan->arena, paths, survey->err, path) < 0 ? -1 : 1;
+}
+
+int git_add_all(struct git_survey *survey, const string_vec *found, string_vec *paths)
+{
+	VEC_EACH (path, found)
+		if (vec_add(&survey->plan->arena, paths, survey->err, *path) < 0)
+			return -1;
+	return 0;
 }

@@ -133,9 +133,11 @@ static int on_submodule(void *arg, const char *section, const char *key, const c
 							 : 0;
 }
 
-/* Returns the git directory that the work tree PATH names in *DIR, or NULL there. */
-static int visit_tree(struct git_survey *survey, const char *path, const char **dir)
+/* Finds the git directory that a work tree names. */
+static int visit_tree(struct git_survey *survey, size_t index)
 {
+	const char *path = survey->trees.items[index].path;
+	const char **dir = &survey->trees.items[index].dir;
 	const char *dot_git = git_join(survey, path, ".git");
 	if (!dot_git || git_find(survey, path, ".git", S_IFDIR, dir) < 0)
 		return -1;
@@ -143,27 +145,56 @@ static int visit_tree(struct git_survey *survey, const char *path, const char **
 	if (*dir && git_note(survey, &survey->dirs, dot_git) < 0)
 		return -1;
 	AUTO_FREE char *link = git_read(survey, path, ".git", GIT_FILE_LIMIT);
-	if (!link || (link[0] && git_note(survey, &survey->obeyed, dot_git) < 0) ||
-	    (text_starts_with(link, "gitdir: ") &&
-	     add_dir(survey, path, link + strlen("gitdir: "), dir) < 0))
+	if (!link || (link[0] && git_note(survey, &survey->obeyed, dot_git) < 0))
 		return -1;
-	if (!*dir)
+	return text_starts_with(link, "gitdir: ")
+		       ? add_dir(survey, path, link + strlen("gitdir: "), dir)
+		       : 0;
+}
+
+static int search_tree(struct git_survey *survey, size_t index)
+{
+	struct config_file file = { .survey = survey, .dir = survey->trees.items[index].path };
+	if (!survey->trees.items[index].dir)
 		return 0;
-	struct config_file file = { .survey = survey, .dir = path };
-	AUTO_FREE char *modules = git_read(survey, path, ".gitmodules", GIT_FILE_LIMIT);
+	AUTO_FREE char *modules = git_read(survey, file.dir, ".gitmodules", GIT_FILE_LIMIT);
 	return modules ? git_config_each(modules, on_submodule, &file) : -1;
 }
 
-/* A submodule's name may hold slashes, so its directory may be at any depth. */
-static int add_dirs_within(struct git_survey *survey, const char *dir, const char *name)
+/* Queues the outermost git directories at any depth in NAME. Unless INNER is NULL, adds to it the
+ * directories that those hold. */
+static int add_dirs_within(struct git_survey *survey, const char *dir, const char *name,
+			   string_vec *inner)
 {
 	string_vec queue = { 0 };
 	if (git_list(survey, dir, name, DT_DIR, &queue) < 0)
 		return -1;
 	for (size_t i = 0; i < queue.count; i++) {
 		const char *added = NULL;
-		if (add_dir(survey, "", queue.items[i], &added) < 0 ||
-		    (!added && git_list(survey, "", queue.items[i], DT_DIR, &queue) < 0))
+		if (add_dir(survey, "", queue.items[i], &added) < 0)
+			return -1;
+		string_vec *next = added ? inner : &queue;
+		if (next && git_list(survey, "", queue.items[i], DT_DIR, next) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* A submodule's name may hold slashes, and the agent can dress up a directory on the way as a git
+ * directory. So the search goes on inside each, except where git keeps its bulk, and where a branch
+ * may be named "config". */
+static int add_modules(struct git_survey *survey, const char *dir)
+{
+	string_vec inner = { 0 };
+	if (add_dirs_within(survey, dir, "modules", &inner) < 0)
+		return -1;
+	for (size_t i = 0; i < inner.count; i++) {
+		const char *name = path_name(inner.items[i]);
+		const char *added = NULL;
+		bool bulk = strcmp(name, "objects") == 0 || strcmp(name, "refs") == 0 ||
+			    strcmp(name, "rr-cache") == 0;
+		if (add_dir(survey, "", inner.items[i], &added) < 0 ||
+		    (!bulk && git_list(survey, "", inner.items[i], DT_DIR, &inner) < 0))
 			return -1;
 	}
 	return 0;
@@ -185,23 +216,28 @@ static int visit_worktree_dir(struct git_survey *survey, const char *dir, bool i
 			 dir);
 }
 
-static int visit_dir(struct git_survey *survey, const char *dir)
+static int visit_dir(struct git_survey *survey, size_t index)
 {
+	const char *dir = survey->dirs.items[index];
 	const char *config = NULL;
-	if (git_find(survey, dir, "config", S_IFREG, &config) < 0 ||
-	    visit_worktree_dir(survey, dir, config) < 0 ||
-	    read_config(survey, git_join(survey, dir, "config.worktree"), dir) < 0 ||
-	    add_dirs_within(survey, dir, "modules") < 0)
+	if (git_find(survey, dir, "config", S_IFREG, &config) < 0)
 		return -1;
-	if (!config)
-		return 0;
+	if (config && (git_note(survey, &survey->repositories, dir) < 0 ||
+		       read_config(survey, git_join(survey, dir, "config"), dir) < 0 ||
+		       (strcmp(path_name(dir), ".git") == 0 && add_tree(survey, dir, "..") < 0)))
+		return -1;
+	return visit_worktree_dir(survey, dir, config);
+}
+
+static int search_dir(struct git_survey *survey, size_t index)
+{
+	const char *dir = survey->dirs.items[index];
 	/* A hook is often a link to a script in the work tree. */
-	if (git_note(survey, &survey->repositories, dir) < 0 ||
-	    git_list(survey, dir, "hooks", DT_LNK, &survey->obeyed) < 0 ||
-	    read_config(survey, git_join(survey, dir, "config"), dir) < 0 ||
-	    (strcmp(path_name(dir), ".git") == 0 && add_tree(survey, dir, "..") < 0))
+	if (git_list(survey, dir, "hooks", DT_LNK, &survey->obeyed) < 0 ||
+	    read_config(survey, git_join(survey, dir, "config.worktree"), dir) < 0 ||
+	    add_dirs_within(survey, dir, "worktrees", NULL) < 0)
 		return -1;
-	return add_dirs_within(survey, dir, "worktrees");
+	return add_modules(survey, dir);
 }
 
 static int read_global_configs(struct git_survey *survey)
@@ -241,14 +277,16 @@ static bool belongs_to(const struct git_tree *tree, const char *owner)
 }
 
 /* Any setting protects in any tree, but only the tree's own draws a warning. */
-static int add_hooks(struct git_survey *survey, const struct git_tree *tree,
-		     const struct git_hooks *hooks)
+static int add_hooks(struct git_survey *survey, const struct git_tree *tree)
 {
-	const char *path = git_join(survey, tree->path, hooks->written);
-	if (!path ||
-	    add_obeyed(survey, path, belongs_to(tree, hooks->owner) ? "core.hooksPath" : NULL) < 0)
-		return -1;
-	return git_list(survey, "", path, DT_LNK, &survey->obeyed);
+	VEC_EACH (hooks, &survey->hooks) {
+		const char *path = git_join(survey, tree->path, hooks->written);
+		const char *key = belongs_to(tree, hooks->owner) ? "core.hooksPath" : NULL;
+		if (!path || add_obeyed(survey, path, key) < 0 ||
+		    git_list(survey, "", path, DT_LNK, &survey->obeyed) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 /* Like git, looks upwards: the hooks of a repository above may lie in the project. */
@@ -260,43 +298,62 @@ static int add_start(struct git_survey *survey)
 		const char *dot_git = git_join(survey, path, ".git");
 		const char *objects = NULL;
 		const char *bare = NULL;
-		if (!dot_git || git_find(survey, path, "objects", S_IFDIR, &objects) < 0)
+		if (!dot_git || (faccessat(AT_FDCWD, dot_git, F_OK, AT_SYMLINK_NOFOLLOW) == 0 &&
+				 add_tree(survey, "", path) < 0))
 			return -1;
-		if (faccessat(AT_FDCWD, dot_git, F_OK, AT_SYMLINK_NOFOLLOW) == 0 &&
-		    add_tree(survey, "", path) < 0)
-			return -1;
-		if (objects && survey->trees.count == 0 && add_dir(survey, "", path, &bare) < 0)
+		if (survey->trees.count == 0 &&
+		    (git_find(survey, path, "objects", S_IFDIR, &objects) < 0 ||
+		     (objects && add_dir(survey, "", path, &bare) < 0)))
 			return -1;
 	} while (path_cut_name(path));
 	return 0;
 }
 
-int git_survey_run(struct git_survey *survey)
+/* Each step may lengthen either queue. Visits come before searches, which the agent can flood, so
+ * that the project's own git directory and settings are known before the budget can run out. */
+static int walk(struct git_survey *survey)
 {
-	if (add_start(survey) < 0 ||
-	    (survey->trees.count + survey->dirs.count > 0 && read_global_configs(survey) < 0))
+	struct {
+		const size_t *count;
+		int (*take)(struct git_survey *survey, size_t index);
+		size_t next;
+	} steps[] = {
+		{ &survey->dirs.count, visit_dir, 0 },
+		{ &survey->trees.count, visit_tree, 0 },
+		{ &survey->dirs.count, search_dir, 0 },
+		{ &survey->trees.count, search_tree, 0 },
+	};
+	if (add_start(survey) < 0)
 		return -1;
-	/* Each visit may lengthen either queue. */
-	for (size_t tree = 0, dir = 0; tree < survey->trees.count || dir < survey->dirs.count;) {
-		const char *named = NULL;
-		if (dir < survey->dirs.count) {
-			if (visit_dir(survey, survey->dirs.items[dir++]) < 0)
-				return -1;
-		} else if (visit_tree(survey, survey->trees.items[tree].path, &named) < 0) {
+	for (size_t i = 0; i < ARRAY_SIZE(steps);) {
+		if (steps[i].next == *steps[i].count)
+			i++;
+		else if (steps[i].take(survey, steps[i].next++) < 0)
 			return -1;
-		} else {
-			survey->trees.items[tree++].dir = named;
-		}
-	}
-	/* Hooks run at the top of a work tree, or in the repository if it has none. */
-	VEC_EACH (hooks, &survey->hooks) {
-		VEC_EACH (tree, &survey->trees)
-			if (add_hooks(survey, tree, hooks) < 0)
-				return -1;
-		const char *first = survey->dirs.count > 0 ? survey->dirs.items[0] : "";
-		if (strcmp(first, survey->project) == 0 &&
-		    add_hooks(survey, &(struct git_tree){ first, first }, hooks) < 0)
-			return -1;
+		else
+			i = 0;
 	}
 	return 0;
+}
+
+/* Hooks run at the top of a work tree, or in the repository if it has none. */
+static int find_hooks(struct git_survey *survey)
+{
+	const char *first = survey->dirs.count > 0 ? survey->dirs.items[0] : "";
+	if (strcmp(first, survey->project) == 0 &&
+	    add_hooks(survey, &(struct git_tree){ first, first }) < 0)
+		return -1;
+	VEC_EACH (tree, &survey->trees)
+		if (add_hooks(survey, tree) < 0)
+			return -1;
+	return 0;
+}
+
+int git_survey_run(struct git_survey *survey)
+{
+	if (git_attempt(survey, walk) < 0)
+		return -1;
+	if (survey->trees.count + survey->dirs.count == 0)
+		return 0;
+	return git_attempt(survey, read_global_configs) < 0 ? -1 : git_attempt(survey, find_hooks);
 }

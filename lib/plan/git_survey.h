@@ -24,9 +24,12 @@ struct git_survey {
 	string_vec repositories;    /* those among them that have a config of their own */
 	string_vec obeyed;          /* .git files, included files, hooks elsewhere */
 	string_vec configs;         /* the files that were read as configuration */
+	string_vec shared;          /* the repository outside the project that is granted, if any */
+	string_vec branches;        /* the files of other branches */
 	VEC(struct git_hooks) hooks;
 	bool worktree_config; /* git reads config.worktree */
-	size_t steps;
+	bool incomplete;      /* it passed a limit, so the lists may lack anything */
+	size_t spent;
 };
 
 /* Fills SURVEY, in which the caller has set the first three fields. */

@@ -104,6 +104,16 @@ enter_linked_worktree() {
 	protected ../../.git/modules/libs/lib/hooks ../../.git/objects
 }
 
+@test "a false git directory above a submodule's does not unmask it" {
+	outside 'git clone -q . ../project-lib; git -C ../project-lib branch -m config
+		for name in lib logs/lib refs; do
+			git -c protocol.file.allow=always submodule -q add "$PWD-lib" libs/$name
+		done'
+	inside 'echo >.git/modules/libs/config; : >.gitmodules'
+	protected .git/modules/libs/{lib,logs/lib,refs}/{config,hooks} libs/lib/.git
+	inside 'git -C libs/lib commit -q --allow-empty -m "on the branch named config"'
+}
+
 @test "commits work in a linked worktree, whose hooks stay read-only" {
 	enter_linked_worktree
 	printf '#!/bin/sh\necho hook ran\n' | install -o plain /dev/stdin "$MAIN/.git/hooks/pre-commit"
@@ -113,12 +123,64 @@ enter_linked_worktree() {
 	protected .git "$MAIN"/{file,.git/{hooks,config,worktrees/project-linked/{commondir,gitdir}}}
 }
 
-@test "a linked worktree gains nothing if it is read-only, or its repository is hidden" {
+@test "a linked worktree gains nothing if it or its repository is read-only or hidden" {
 	enter_linked_worktree
 	plant="touch $MAIN/.git/planted"
 	run -1 inside --read . "$plant"
 	run -1 inside --hide "$MAIN" "$plant"
-	inside --read "$MAIN" "$plant"
+	run -1 inside --read "$MAIN" "$plant"
+	inside --read "$MAIN/file" "$plant"
+}
+
+@test "an account keeps no repository through a worktree link that it made" {
+	install -d -o agent /srv/a /srv/b
+	policy 'filesystem = { presets = [ "@git" ]; write = [ "/srv/a", "/srv/b" ]; };'
+	as_agent 'cd /srv/a; git init -q; git commit -q --allow-empty -m x; git worktree add -q /srv/b'
+	for more in '' 'read = [ "/srv/a" ];'; do
+		stop_sandbox
+		policy "filesystem = { presets = [ \"@git\" ]; write = [ \"/srv/b\" ]; $more };"
+		run ! as_agent 'touch /srv/a/.git/planted'
+	done
+	stop_sandbox
+	policy 'filesystem = { presets = [ "@git" ]; write = [ "/srv/b" ]; };'
+	run -0 warden plan --account agent
+	output_has 'add "/srv/a/.git" to filesystem.write'
+
+	# Root's word counts, but not through a link, nor in a file that others can change.
+	pointer=/srv/a/.git/worktrees/b/gitdir
+	install -m 644 $pointer /srv/pointer
+	for forge in 'ln -sf' 'install -m 664 -g agent'; do
+		$forge /srv/pointer $pointer
+		run ! as_agent 'touch /srv/a/.git/planted'
+		stop_sandbox
+	done
+	install -m 644 /srv/pointer $pointer
+	as_agent 'git -C /srv/b commit -q --allow-empty -m vouched'
+
+	stop_sandbox
+	chown agent $pointer
+	policy 'filesystem = { presets = [ "@git" ]; write = [ "/srv/b", "/srv/a/.git" ]; };'
+	as_agent 'git -C /srv/b commit -q --allow-empty -m granted'
+	run -0 warden plan --account agent
+	output_lacks filesystem.write
+}
+
+@test "a bare repository's other work trees stay as policy has them" {
+	install -d -o plain /srv/bare
+	origin=$PROJECT
+	for bare in "$origin-app.git" /srv/bare/app.git; do
+		as_plain "git clone -q --bare $origin $bare; cd $bare
+			git worktree add -q main main; git worktree add -q team/bot; git worktree add -q team/other"
+		PROJECT=$bare/team/bot
+		run -0 inside 'echo two >file; git commit -qam second'
+		output_is ''
+		protected "$bare"/{main,team/other}/file
+		inside --write "$bare/main" "echo two >$bare/main/file"
+	done
+	inside --read "$bare/main" "cat $bare/main/file"
+	run ! inside "cat $bare/main/file"
+	PROJECT=$origin-app.git/team/bot
+	inside 'cat ../../main/file'
 }
 
 @test "a planted .git file gains no other repository" {
@@ -144,13 +206,35 @@ enter_linked_worktree() {
 	run ! inside 'chmod 700 .git && echo >>.git/config'
 }
 
-@test "a repository past the limits is refused, not left bare" {
-	outside 'seq -f "[submodule] path = %g" 30000 >.gitmodules'
-	run -125 inside true
-	output_has 'too many parts to protect'
-	outside 'truncate -s 2M .gitmodules'
-	run -125 inside true
-	output_has 'larger than the limit'
+@test "a repository past the limits is read-only, and the sandbox starts" {
+	outside 'mkdir local; git config core.hooksPath local
+		deep=$(printf "d/%.0s" {1..1500}); mkdir -p $deep; ln -s $deep link'
+	for flood in 'seq -f "[submodule] path = %g" 30000 >.gitmodules' 'truncate -s 2M .gitmodules' \
+		'yes "[submodule] path = link" | head -n 30 >.gitmodules' \
+		'for n in {1..30}; do ln -s ../../link .git/hooks/$n; done'; do
+		outside "$flood"
+		run -0 inside 'echo two >file'
+		output_has 'too large to survey'
+		protected .git/objects local
+		outside 'rm -f .gitmodules .git/hooks/[0-9]*'
+	done
+	run -0 inside 'git commit -qam second'
+	output_is ''
+}
+
+@test "@git-strict makes a repository with too many branches read-only" {
+	outside 'seq -f "$(git rev-parse HEAD) refs/heads/b%g" 30000 >.git/packed-refs'
+	inside 'touch .git/planted'
+	own_policy 'filesystem = { presets = [ "@git-strict" ]; };'
+	run -1 inside 'touch .git/planted'
+	output_has 'too large to survey'
+	[[ ! -e $PROJECT/.git/refs/heads/b1 ]]
+}
+
+@test "a project is surveyed once" {
+	outside 'echo "# none" >.gitmodules'
+	run -0 outside 'strace -f -e trace=openat2 warden exec --dry-run -- true'
+	[[ $(grep -c 'openat2.*/\.gitmodules' <<<"$output") == 1 ]]
 }
 
 @test "git status is clean inside and outside: during a run, after it, and after SIGKILL" {
