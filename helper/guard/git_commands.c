@@ -1,5 +1,7 @@
 #include "helper/guard/git_commands.h"
 
+#include "sys/path.h"
+
 #include <getopt.h>
 #include <limits.h>
 #include <string.h>
@@ -9,6 +11,10 @@ const struct git_refusal git_out_of_memory = { "out of memory", "try again" };
 static const struct git_refusal overwrites = {
 	"it would overwrite uncommitted changes",
 	"commit them, or set them aside with `git stash push -- PATH`",
+};
+static const struct git_refusal overwrites_untracked = {
+	"it would overwrite untracked files",
+	"move them, or set them aside with `git stash push -u -- PATH`",
 };
 static const struct git_refusal discards = {
 	"switch --discard-changes destroys uncommitted changes",
@@ -55,6 +61,7 @@ enum {
 	NO_VERIFY,
 	ALL_PATHS,
 	PRUNE,
+	HELP,
 	NEGATED = 0x100,
 };
 
@@ -66,6 +73,7 @@ struct call {
 	size_t count;
 	size_t before_dashes; /* how many operands come before "--" */
 	bool dashes;
+	const char *source; /* the value of -s */
 };
 
 enum loss {
@@ -92,6 +100,61 @@ static const struct git_refusal *judge_paths(const struct call *call, char *cons
 	return NULL;
 }
 
+/* Each line is a tag, which is "?" for an untracked file, a space and a path. */
+static char *list_files(const struct call *call, const char *which, char *const *paths)
+{
+	const char *const question[] = { "ls-files", "-t", "--full-name", "--exclude-standard",
+					 which,      "--", NULL };
+	bool all = call->has[ALL_PATHS] || !paths || !*paths;
+	return git_ask(call->judge, call->line, question, all ? (char *[]){ ":/", NULL } : paths);
+}
+
+static int by_path(const void *left, const void *right)
+{
+	return path_compare(*(char *const *)left + 1, *(char *const *)right + 1);
+}
+
+/* Refuses if an untracked file in LINES is at, above or beneath another file there. */
+static const struct git_refusal *judge_overlap(struct arena *arena, char *lines)
+{
+	struct error ignored;
+	string_vec files = { 0 };
+	for (char *line; (line = strsep(&lines, "\n"));) {
+		if (strlen(line) < 3)
+			continue;
+		line[1] = '/'; /* the path functions take absolute paths */
+		if (vec_add(arena, &files, &ignored, line) < 0)
+			return &git_out_of_memory;
+	}
+	if (files.count > 1)
+		qsort(files.items, files.count, sizeof(*files.items), by_path);
+	const char *outer = NULL;
+	VEC_EACH (file, &files) {
+		if (!outer || !path_within(*file + 1, outer + 1))
+			outer = *file;
+		else if (*outer == '?' || **file == '?')
+			return &overwrites_untracked;
+	}
+	return NULL;
+}
+
+/* For files that come from the revision SOURCE, which may hold some that the index does not. */
+static const struct git_refusal *judge_source(const struct call *call, const char *source,
+					      char *const *paths, enum loss loss)
+{
+	const struct git_refusal *refusal = judge_paths(call, paths, loss);
+	const char *untracked = refusal ? NULL : list_files(call, "--others", paths);
+	if (!untracked || !untracked[0])
+		return refusal;
+	struct arena *arena = call->judge->arena;
+	struct error ignored;
+	const char *tree = arena_format(arena, &ignored, "--with-tree=%s",
+					strcmp(source, "-") == 0 ? "@{-1}" : source);
+	const char *coming = tree ? list_files(call, tree, paths) : NULL;
+	char *lines = coming ? arena_format(arena, &ignored, "%s\n%s", untracked, coming) : NULL;
+	return lines ? judge_overlap(arena, lines) : &overwrites_untracked;
+}
+
 static bool names_revision(const struct call *call, char *word)
 {
 	static const char *const verify[] = { "rev-parse", "--quiet", "--verify", NULL };
@@ -105,24 +168,34 @@ static const struct git_refusal *judge_checkout(const struct call *call)
 	if (!call->dashes && call->count > 0)
 		revisions = call->has['b'] || names_revision(call, call->operands[0]);
 	char *const *paths = call->operands + revisions;
+	const char *source = call->count > 0 ? call->operands[0] : "HEAD";
 	if (*paths || call->has['p'] || call->has[ALL_PATHS]) {
 		/* With -f, a lone word may be a remote's branch, which git would check out. */
 		bool may_switch = call->has['f'] && !call->dashes && call->count == 1;
 		static const char *const tracked[] = { "ls-files", "--error-unmatch", "--", NULL };
 		if (!may_switch || git_ask(call->judge, call->line, tracked, paths))
-			return judge_paths(call, paths,
-					   revisions ? LOSES_STAGED_TOO : LOSES_UNSTAGED);
+			return revisions ? judge_source(call, source, paths, LOSES_STAGED_TOO)
+					 : judge_paths(call, paths, LOSES_UNSTAGED);
 	}
 	/* Unless forced, git itself keeps changes when it switches branches. */
-	return call->has['f'] ? judge_paths(call, NULL, LOSES_STAGED_TOO) : NULL;
+	return call->has['f'] ? judge_source(call, source, NULL, LOSES_STAGED_TOO) : NULL;
 }
 
 static const struct git_refusal *judge_restore(const struct call *call)
 {
 	if (call->has['S'] && !call->has['W'])
 		return NULL;
-	return judge_paths(call, call->operands,
-			   call->has['S'] ? LOSES_STAGED_TOO : LOSES_UNSTAGED);
+	if (!call->source && !call->has['S'])
+		return judge_paths(call, call->operands, LOSES_UNSTAGED);
+	return judge_source(call, call->source ? call->source : "HEAD", call->operands,
+			    call->has['S'] ? LOSES_STAGED_TOO : LOSES_UNSTAGED);
+}
+
+static const struct git_refusal *judge_rm(const struct call *call)
+{
+	if (!call->has['f'] || call->has['n'] || call->has['S'])
+		return NULL;
+	return judge_paths(call, call->operands, LOSES_STAGED_TOO);
 }
 
 static const struct git_refusal *judge_switch(const struct call *call)
@@ -204,8 +277,10 @@ static const struct command {
 	  LONGS(FLAG("force", 'f'), FLAG("patch", 'p'), VALUE("orphan", 'b'), SKIP("conflict"),
 		FROM_FILE) },
 	{ "restore", judge_restore, "-SWs:",
-	  LONGS(FLAG("staged", 'S'), FLAG("worktree", 'W'), SKIP("source"), SKIP("conflict"),
-		FROM_FILE) },
+	  LONGS(FLAG("staged", 'S'), FLAG("worktree", 'W'), VALUE("source", 's'),
+		SKIP("conflict"), FROM_FILE) },
+	{ "rm", judge_rm, "-fn",
+	  LONGS(FLAG("force", 'f'), FLAG("dry-run", 'n'), FLAG("cached", 'S'), FROM_FILE) },
 	{ "switch", judge_switch, "-fc:C:t::",
 	  LONGS(FLAG("force", 'f'), FLAG("discard-changes", HARD), SKIP("force-create"),
 		SKIP("create"), SKIP("orphan")) },
@@ -249,8 +324,12 @@ static int parse(struct call *call, const struct command *command)
 	for (int code;
 	     (code = getopt_long(total, words, command->shorts, command->longs, NULL)) > 0;
 	     parsed = optind) {
+		if (code == 's')
+			call->source = optarg;
 		if (code == OPERAND)
 			call->operands[call->count++] = optarg;
+		else if (strcmp(words[parsed], "-h") == 0 || strcmp(words[parsed], "--help") == 0)
+			call->has[HELP] = true;
 		else
 			call->has[code & ~NEGATED] = !(code & NEGATED);
 	}
@@ -269,8 +348,10 @@ bool git_judge_command(const struct git_judge *judge, const struct git_line *lin
 		if (strcmp(line->command, commands[i].name) != 0)
 			continue;
 		struct call call = { .judge = judge, .line = line };
-		*refusal = parse(&call, &commands[i]) < 0 ? &git_out_of_memory
-							  : commands[i].judge(&call);
+		if (parse(&call, &commands[i]) < 0)
+			*refusal = &git_out_of_memory;
+		else
+			*refusal = call.has[HELP] ? NULL : commands[i].judge(&call);
 		return true;
 	}
 	return false;

@@ -2,19 +2,37 @@
 
 #include "helper/guard/git_commands.h"
 
+#include <fnmatch.h>
 #include <string.h>
-#include <strings.h>
 
 /* Git itself refuses an alias that leads back to itself. */
 #define ALIAS_DEPTH 8
 
 static const struct git_refusal sets_alias = {
-	"an alias given for one command hides what it does",
+	"an alias or help.autocorrect given for one command hides what it does",
 	"write the command out",
 };
 static const struct git_refusal sets_hooks = {
 	"setting core.hooksPath for one command skips the repository's hooks",
 	"fix what the hooks report, and run it without that setting",
+};
+static const struct git_refusal includes = {
+	"a file that is included for one command hides what it sets",
+	"give each setting with -c",
+};
+static const struct git_refusal sets_push = {
+	"a remote's push or mirror setting can force a push that the command line does not show",
+	"name the branches to push",
+};
+
+static const struct {
+	const char *pattern;
+	const struct git_refusal *refusal;
+} settings[] = {
+	{ "alias.*", &sets_alias },        { "help.autocorrect", &sets_alias },
+	{ "core.hooksPath", &sets_hooks }, { "include.path", &includes },
+	{ "includeIf.*", &includes },      { "remote.*.push", &sets_push },
+	{ "remote.*.mirror", &sets_push },
 };
 
 static const struct git_refusal *judge_at_depth(const struct git_judge *judge, char **argv,
@@ -57,12 +75,12 @@ char *git_ask(const struct git_judge *judge, const struct git_line *line,
 
 const struct git_refusal *git_judge_setting(const char *setting)
 {
-	size_t length = strcspn(setting, "=");
-	if (strncasecmp(setting, "alias.", strlen("alias.")) == 0)
-		return &sets_alias;
-	if (length == strlen("core.hookspath") &&
-	    strncasecmp(setting, "core.hookspath", length) == 0)
-		return &sets_hooks;
+	AUTO_FREE char *key = strndup(setting, strcspn(setting, "="));
+	if (!key)
+		return &git_out_of_memory;
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
+		if (fnmatch(settings[i].pattern, key, FNM_CASEFOLD) == 0)
+			return settings[i].refusal;
 	return NULL;
 }
 

@@ -135,7 +135,7 @@ setup() {
 @test "guards hold in a sandbox inside a sandbox" {
 	make_repository
 	own_policy 'syscalls = { nested = true; };'
-	run -0 inside --command git=@git --command uname=deny 'warden exec --network none -- bash -c "
+	run -0 --separate-stderr inside --command git=@git --command uname=deny 'warden exec --network none -- bash -c "
 		git log --format=%s; git reset --hard 2>&-; echo \$?; uname 2>&-; echo \$?"'
 	output_is $'first\n126\n126'
 }
@@ -154,6 +154,7 @@ setup() {
 		git undo file|git stash push
 		git switch --discard-changes topic|git switch --merge
 		/bin/git reset --har|git reset --keep
+		git rm -f file|git stash push
 		git clean -fd|git clean -n
 		git stash pop|git stash apply
 		git branch -D topic|git branch -d
@@ -164,6 +165,23 @@ setup() {
 	EOF
 	run outside 'cat file; ls new; git stash list | wc -l; git branch --list topic'
 	output_is $'three\nnew\n1\n  topic'
+}
+
+@test "@git keeps an untracked file from being overwritten" {
+	make_repository
+	outside 'git checkout -qb other; mkdir sub dir; echo theirs | tee n dir/file; git add .
+		git commit -qm second; git push -q origin other:shared; git checkout -q main; echo mine >n'
+	for command in 'checkout other -- n' 'checkout other .' 'restore -s other n' \
+		'restore --source=other .' 'checkout -f other' 'checkout -f -' 'checkout -f shared' \
+		'-C sub checkout -fb topic other'; do
+		run -126 inside --command git=@git "git $command"
+		output_has 'untracked'
+	done
+	outside 'mv n dir'
+	run -126 inside --command git=@git 'git checkout -f other'
+	outside 'mv dir unrelated'
+	inside --command git=@git 'git restore -s other n; rm n; git checkout -qf other
+		git checkout -qf -; git checkout other -- .; grep -q mine unrelated'
 }
 
 @test "@git lets everyday work through" {
