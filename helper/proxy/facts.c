@@ -15,7 +15,7 @@ struct facts {
 	long long fresh_until_ms;
 	struct client_list waiting;
 	struct arena own_arena;
-	address_vec own;
+	range_vec own;
 	struct arena files_arena;
 	struct resolver_settings resolver;
 	json_t *hosts;
@@ -107,13 +107,13 @@ static int take_files(struct proxy *proxy, const json_t *json, struct error *err
 static int take_addresses(struct facts *facts, const json_t *list, struct error *err)
 {
 	arena_free(&facts->own_arena);
-	facts->own = (address_vec){ 0 };
+	facts->own = (range_vec){ 0 };
 	for (size_t i = 0; i < json_array_size(list); i++) {
-		struct address address;
+		struct address_range range;
 		const char *text = json_string_value(json_array_get(list, i));
-		if (!text || !address_parse(text, &address))
+		if (!text || !range_parse(text, &range))
 			return fail(err, NO_REMEDY, "one of the host's addresses is malformed");
-		if (vec_add(&facts->own_arena, &facts->own, err, address) < 0)
+		if (vec_add(&facts->own_arena, &facts->own, err, range) < 0)
 			return -1;
 	}
 	return 0;
@@ -152,7 +152,7 @@ bool facts_known(const struct proxy *proxy)
 	return proxy->facts->known;
 }
 
-const address_vec *facts_own_addresses(const struct proxy *proxy)
+const range_vec *facts_own_addresses(const struct proxy *proxy)
 {
 	return &proxy->facts->own;
 }

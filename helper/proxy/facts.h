@@ -19,7 +19,7 @@ void facts_refresh(struct client *client);
 bool facts_known(const struct proxy *proxy);
 
 /* These last until control returns to the event loop. */
-const address_vec *facts_own_addresses(const struct proxy *proxy);
+const range_vec *facts_own_addresses(const struct proxy *proxy);
 const struct resolver_settings *facts_resolver(const struct proxy *proxy);
 /* NAME's addresses in the hosts file, as an array of strings; or NULL. */
 const json_t *facts_host_entry(const struct proxy *proxy, const char *name);

@@ -70,11 +70,15 @@ static struct decision decide(const struct client *client)
 
 struct decision gate_decide_address(const struct client *client, const struct address *address)
 {
-	/* These addresses are the administrator's choice, not the client's. */
-	if (is_forwarded(client) || client->through_upstream)
+	/* What is dialled then is the administrator's choice. But an upstream on this host would go
+	 * on to an address that the client has written. */
+	struct address written;
+	if (is_forwarded(client) ||
+	    (client->through_upstream && !target_address(&client->target, &written)))
 		return (struct decision){ .allowed = true };
-	return network_decide_address(rules_of(client), address, client->target.port,
-				      facts_own_addresses(client->proxy));
+	return network_decide_address(rules_of(client),
+				      client->through_upstream ? &written : address,
+				      client->target.port, facts_own_addresses(client->proxy));
 }
 
 enum step gate_refuse(struct client *client, const struct decision *decision)

@@ -20,7 +20,6 @@ struct listener {
 	int fd;
 	struct event ready;
 	struct event retry;
-	struct evdns_server_port *dns;
 };
 
 struct listeners {
@@ -102,6 +101,10 @@ static void on_ready(evutil_socket_t door, short what, void *arg)
 {
 	(void)what;
 	struct listener *listener = arg;
+	if (listener->kind == DOOR_DNS) {
+		names_serve(listener->proxy, door);
+		return;
+	}
 	union socket_address from = { 0 };
 	int fd = accept4(door, &from.any, &(socklen_t){ sizeof(from) }, SOCK_NONBLOCK);
 	if (fd >= 0) {
@@ -141,20 +144,14 @@ int listeners_switch(struct proxy *proxy, struct error *err)
 		SLIST_REMOVE_HEAD(&listeners->serving, link);
 		event_del(&listener->ready);
 		event_del(&listener->retry);
-		if (listener->dns)
-			evdns_close_server_port(listener->dns);
-		else
-			close(listener->fd);
+		close(listener->fd);
 		free(listener);
 	}
 	listeners->serving = listeners->added;
 	SLIST_INIT(&listeners->added);
 	for (listener = SLIST_FIRST(&listeners->serving); listener;
 	     listener = SLIST_NEXT(listener, link)) {
-		if (listener->kind == DOOR_DNS)
-			listener->dns = names_serve(proxy, listener->fd);
-		if (listener->kind == DOOR_DNS ? !listener->dns
-					       : event_add(&listener->ready, NULL) < 0)
+		if (event_add(&listener->ready, NULL) < 0)
 			return fail(err, NO_REMEDY, "cannot serve port %d", listener->port);
 	}
 	return 0;

@@ -2,12 +2,11 @@
 
 #include "helper/proxy/gate.h"
 #include "helper/proxy/journal.h"
+#include "helper/proxy/query.h"
 
-#include <event2/dns_struct.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#define TTL_S 60
 #define PROBES 16
 #define SAME_LOOKUP_MS 1000
 
@@ -117,45 +116,42 @@ static void record_refusal(struct proxy *proxy, const struct target *name,
 	journal_add(proxy, &record);
 }
 
-/* Returns the reply's code. A refused name "does not exist", as clients retry on anything else. */
-static int answer(struct proxy *proxy, struct evdns_server_request *request,
-		  const struct evdns_server_question *question)
+/* Returns the reply's size. A refused name "does not exist", as clients retry on anything else. */
+static size_t answer(struct proxy *proxy, struct query *query)
 {
 	struct target name = { .port = PORT_NONE };
 	struct address address;
 	struct error err;
 	/* Programs look up addresses in passing, and no rule could allow that. */
-	if (question->type == EVDNS_TYPE_PTR)
-		return DNS_ERR_NOTEXIST;
-	if (host_parse(question->name, strlen(question->name), &name, &err) < 0 ||
+	if (query->type == ns_t_ptr)
+		return query_reply(query, ns_r_nxdomain, 0);
+	if (host_parse(query->name, strlen(query->name), &name, &err) < 0 ||
 	    address_parse(name.host, &address)) {
 		struct record record = { .event = RECORD_DNS, .reason = "malformed" };
 		journal_add(proxy, &record);
-		return DNS_ERR_NOTEXIST;
+		return query_reply(query, ns_r_nxdomain, 0);
 	}
 	bool local = target_address(&name, &address);
 	struct decision decision = network_decide(&proxy->orders.rules, &name);
 	if (!local && !decision.allowed && !decision.asks) {
 		record_refusal(proxy, &name, &decision);
-		return DNS_ERR_NOTEXIST;
+		return query_reply(query, ns_r_nxdomain, 0);
 	}
-	if (question->type != EVDNS_TYPE_A || question->dns_question_class != EVDNS_CLASS_INET)
-		return DNS_ERR_NONE;
-	uint32_t number = htonl(local ? address_number(&address) : address_for(proxy, name.host));
-	return evdns_server_request_add_a_reply(request, question->name, 1, &number, TTL_S) < 0
-		       ? DNS_ERR_SERVERFAILED
-		       : DNS_ERR_NONE;
+	if (query->type != ns_t_a || query->class != ns_c_in)
+		return query_reply(query, ns_r_noerror, 0);
+	return query_reply(query, ns_r_noerror,
+			   local ? address_number(&address) : address_for(proxy, name.host));
 }
 
-static void on_query(struct evdns_server_request *request, void *proxy)
+void names_serve(struct proxy *proxy, int fd)
 {
-	int code = request->nquestions == 1 ? answer(proxy, request, request->questions[0])
-					    : DNS_ERR_FORMAT;
-	if (evdns_server_request_respond(request, code) < 0)
-		evdns_server_request_drop(request);
-}
-
-struct evdns_server_port *names_serve(struct proxy *proxy, int fd)
-{
-	return evdns_add_server_port_with_base(proxy->base, fd, 0, on_query, proxy);
+	struct query query;
+	union socket_address from;
+	socklen_t from_size = sizeof(from);
+	ssize_t got = recvfrom(fd, query.packet, sizeof(query.packet), MSG_DONTWAIT, &from.any,
+			       &from_size);
+	/* A reply that cannot be sent is a lost packet, and the client asks again. */
+	if (got > 0 && query_read(&query, (size_t)got))
+		(void)sendto(fd, query.packet, answer(proxy, &query), MSG_DONTWAIT, &from.any,
+			     from_size);
 }

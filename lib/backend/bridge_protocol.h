@@ -53,8 +53,8 @@ enum report_kind {
 	REPORT_READY = 1, /* the rules are in force */
 	REPORT_FAILED,    /* the proxy is about to end; DETAIL says why */
 	REPORT_RECORD,    /* for the audit log */
-	/* Answered with a JSON document: the host's "addresses" and, if either has changed since
-	 * the last answer, the text of "/etc/resolv.conf" and "/etc/hosts". */
+	/* Answered with a JSON document: the host's "addresses", as ranges, and, if either has
+	 * changed since the last answer, the text of "/etc/resolv.conf" and "/etc/hosts". */
 	REPORT_ASK_FACTS,
 	REPORT_ASK_SOCKETS, /* answered with TCP sockets inside: for IPv4, then perhaps IPv6 */
 	REPORT_ASK_DENIALS, /* answered with a document: audit_denials */

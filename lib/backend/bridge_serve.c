@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <ifaddrs.h>
 #include <inttypes.h>
+#include <net/if.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <syslog.h>
@@ -98,8 +99,13 @@ static int add_own_addresses(json_t *facts, struct error *err)
 		int family = at->ifa_addr ? at->ifa_addr->sa_family : AF_UNSPEC;
 		if (family != AF_INET && family != AF_INET6)
 			continue;
-		struct address address = address_from_socket(at->ifa_addr);
-		result = json_array_append_new(list, json_string(address_text(&address).text));
+		struct address_range own = { address_from_socket(at->ifa_addr), 128 };
+		/* On loopback, an address makes its whole range local. */
+		if ((at->ifa_flags & IFF_LOOPBACK) && at->ifa_netmask) {
+			struct address mask = address_from_socket(at->ifa_netmask);
+			own = range_around(&own.first, &mask);
+		}
+		result = json_array_append_new(list, json_string(range_text(&own).text));
 	}
 	freeifaddrs(first);
 	return result < 0 ? fail_memory(err) : 0;

@@ -47,13 +47,16 @@ static const struct {
 	{ { { { 0x20 } }, 3 }, NULL },
 };
 
+struct address address_behind(const struct address *address)
+{
+	static const struct address_range nat64 = { { { 0, 0x64, 0xff, 0x9b } }, 96 };
+	return range_holds(&nat64, address) ? address_from_number(address_number(address))
+					    : *address;
+}
+
 const char *address_kind(const struct address *address)
 {
-	/* NAT64 leads to the IPv4 address in the last four bytes. */
-	static const struct address_range nat64 = { { { 0, 0x64, 0xff, 0x9b } }, 96 };
-	struct address real = *address;
-	if (range_holds(&nat64, address))
-		real = address_from_number(address_number(address));
+	struct address real = address_behind(address);
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 		if (range_holds(&kinds[i].range, &real))
 			return kinds[i].kind;
@@ -135,6 +138,14 @@ static struct address keep_bits(struct address address, unsigned bits)
 	for (unsigned i = bits / 8; i < sizeof(address.bytes); i++)
 		address.bytes[i] &= (unsigned char)(i == bits / 8 ? 0xff00 >> bits % 8 : 0);
 	return address;
+}
+
+struct address_range range_around(const struct address *address, const struct address *mask)
+{
+	unsigned bits = address_is_v4(address) ? ADDRESS_V4_BITS : 0;
+	for (size_t i = bits / 8; i < sizeof(mask->bytes); i++)
+		bits += (unsigned)__builtin_popcount(mask->bytes[i]);
+	return (struct address_range){ keep_bits(*address, bits), bits };
 }
 
 bool range_holds(const struct address_range *range, const struct address *address)

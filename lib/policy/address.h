@@ -48,10 +48,16 @@ uint32_t address_number(const struct address *address);
 bool address_is_v4(const struct address *address);
 bool address_equal(const struct address *left, const struct address *right);
 
+/* Where ADDRESS leads: under NAT64 to the IPv4 address in its last bytes, and otherwise to itself.
+ */
+struct address address_behind(const struct address *address);
+
 /* NULL for a public address; otherwise a word for it, such as "loopback" or "private". */
 const char *address_kind(const struct address *address);
 
 /* Takes ADDRESS/BITS, with no bit set past BITS, or one address. */
 bool range_parse(const char *text, struct address_range *range);
 struct address_text range_text(const struct address_range *range);
+/* The range of an interface that has ADDRESS and the netmask MASK. */
+struct address_range range_around(const struct address *address, const struct address *mask);
 bool range_holds(const struct address_range *range, const struct address *address);

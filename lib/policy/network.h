@@ -25,7 +25,7 @@ struct host_rule {
 /* Sorted, so that a look-up is a binary search for each label of a name. */
 typedef VEC(struct host_rule) host_rules;
 typedef VEC(int) port_vec;
-typedef VEC(struct address) address_vec;
+typedef VEC(struct address_range) range_vec;
 
 struct network_rules {
 	const char *mode;     /* "proxy", "none" or "host"; only the first has any rules */
@@ -35,7 +35,7 @@ struct network_rules {
 	host_rules bypass;
 	host_rules granted; /* these two are not policy's: see grants.h */
 	host_rules blocked;
-	VEC(struct address_range) allow_addresses;
+	range_vec allow_addresses;
 	port_vec host_ports;
 	port_vec publish;
 	struct address_range synthetic_range;
@@ -86,7 +86,7 @@ struct decision network_decide(const struct network_rules *rules, const struct t
 /* Whether ADDRESS, where an allowed name leads, may be dialled. OWN are the host's addresses. */
 struct decision network_decide_address(const struct network_rules *rules,
 				       const struct address *address, int port,
-				       const address_vec *own);
+				       const range_vec *own);
 
 bool network_uses_upstream(const struct network_rules *rules, const struct target *target);
 

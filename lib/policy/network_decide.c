@@ -120,27 +120,36 @@ struct decision network_decide(const struct network_rules *rules, const struct t
 	if ((!decision.allowed && !decision.asks) || !target_address(target, &address))
 		return decision;
 	struct decision second =
-		network_decide_address(rules, &address, target->port, &(address_vec){ 0 });
+		network_decide_address(rules, &address, target->port, &(range_vec){ 0 });
 	return second.allowed ? decision : second;
+}
+
+static const struct host_rule *find_address(const host_rules *rules, const struct address *address,
+					    int port)
+{
+	if (rules->count == 0)
+		return NULL;
+	struct address real = address_behind(address);
+	const struct host_rule *rule =
+		find_exact(rules, address_text(address).text, port, covers_port);
+	return rule || address_equal(&real, address)
+		       ? rule
+		       : find_exact(rules, address_text(&real).text, port, covers_port);
 }
 
 struct decision network_decide_address(const struct network_rules *rules,
 				       const struct address *address, int port,
-				       const address_vec *own)
+				       const range_vec *own)
 {
 	struct decision decision = { .address = *address, .address_kind = address_kind(address) };
-	if (rules->deny.count + rules->blocked.count > 0) {
-		struct address_text name = address_text(address);
-		const struct host_rule *denial =
-			find_exact(&rules->deny, name.text, port, covers_port);
-		decision.reason = denial ? REASON_DENIED : REASON_BLOCKED;
-		decision.rule =
-			denial ? denial : find_exact(&rules->blocked, name.text, port, covers_port);
-	}
+	const struct host_rule *denial = find_address(&rules->deny, address, port);
+	decision.reason = denial ? REASON_DENIED : REASON_BLOCKED;
+	decision.rule = denial ? denial : find_address(&rules->blocked, address, port);
 	if (decision.rule)
 		return decision;
+	struct address real = address_behind(address);
 	VEC_EACH (mine, own)
-		if (!decision.address_kind && address_equal(mine, address))
+		if (!decision.address_kind && range_holds(mine, &real))
 			decision.address_kind = "this host's own";
 	decision.allowed = !decision.address_kind;
 	VEC_EACH (range, &rules->allow_addresses)

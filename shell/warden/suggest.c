@@ -63,7 +63,8 @@ static int note_address(struct wishes *wishes, const struct target *target, cons
 	struct address_range one = { .bits = 128 };
 	if (!address_parse(text, &one.first))
 		return 0;
-	address_vec own = { &one.first, 1, 1 };
+	struct address_range real = { address_behind(&one.first), 128 };
+	range_vec own = { &real, 1, 1 };
 	if (wishes->has_rules &&
 	    network_decide_address(&wishes->rules, &one.first, target->port, &own).reason !=
 		    REASON_ADDRESS)

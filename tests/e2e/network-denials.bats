@@ -171,3 +171,36 @@ ways_to() {
 	[[ $(stat -c %U "/proc/$pid/environ") == root ]]
 	run ! grep -vE '^(socket:|pipe:|anon_inode:|/memfd:|/dev/null)' <(readlink "/proc/$pid/fd/"*)
 }
+
+@test "DNS answers no packet with several questions, and no name with a NUL" {
+	use_network "$ALLOW_A"
+	run -0 as_agent "$WIRE junk 20"
+	output_is ok
+	run -0 as_agent "$WIRE query a.example.com; $WIRE query 'a.example.com\x00.example.org'"
+	output_is $'0\n3'
+	audited '.event == "dns" and .reason == "malformed"'
+}
+
+@test "the whole range of an address on loopback is the host's own" {
+	ip address add 11.1.0.1/24 dev lo
+	background python3 -m http.server -b 11.1.0.2 -d /srv/www 8001
+	wait_for listening 11.1.0.2:8001
+	use_network 'allow = [ "*:*" ];'
+	run -0 as_agent 'curl -si http://11.1.0.2:8001/'
+	output_has "403 Warden: 11.1.0.2:8001 leads to 11.1.0.2, an address that is this host's own"
+	use_network 'allow = [ "*:*" ]; allow_addresses = [ "11.1.0.2" ];'
+	run -0 as_agent 'curl -fs http://11.1.0.2:8001/'
+}
+
+@test "an upstream is not asked for the host's own address" {
+	printf 'Port 8080\nListen 127.0.0.1\n' >/root/tinyproxy.conf
+	background tinyproxy -d -c /root/tinyproxy.conf
+	wait_for listening 127.0.0.1:8080
+	use_network 'allow = [ "*" ]; upstream = "127.0.0.1:8080";'
+	run -0 as_agent "curl -s http://$OWN/"
+	output_has "an address that is this host's own"
+	nothing_was_served
+	use_network "allow = [ \"*\" ]; upstream = \"127.0.0.1:8080\"; allow_addresses = [ \"$OWN\" ];"
+	run -0 as_agent "curl -s http://$OWN/"
+	output_has 'hello from'
+}

@@ -122,6 +122,10 @@ static void decides_addresses(void **state)
 		{ "", "", "", "64:ff9b::9.9.9.9", true, REASON_LISTED },
 		{ "", "9.9.9.9", "", "9.9.9.9", false, REASON_DENIED },
 		{ "", "", "", "9.9.9.10", false, REASON_ADDRESS }, /* the host's own */
+		{ "", "", "", "9.9.9.11", false, REASON_ADDRESS },
+		{ "", "", "", "9.9.9.12", true, REASON_LISTED },
+		{ "", "", "", "64:ff9b::9.9.9.10", false, REASON_ADDRESS },
+		{ "", "9.9.9.9", "", "64:ff9b::9.9.9.9", false, REASON_DENIED },
 		{ "", "", "9.9.9.10", "9.9.9.10", true, REASON_LISTED },
 		{ "", "", "", "0.0.0.0", false, REASON_ADDRESS },
 		{ "", "", "", "10.255.255.255", false, REASON_ADDRESS },
@@ -147,15 +151,16 @@ static void decides_addresses(void **state)
 		{ "", "", "::/0", "10.0.0.1", false, REASON_ADDRESS },
 		{ "", "", "0.0.0.0/0", "::1", false, REASON_ADDRESS },
 	};
-	struct address own;
-	assert_true(address_parse("9.9.9.10", &own));
+	struct address address;
+	struct address mask;
+	assert_true(address_parse("9.9.9.10", &address) && address_parse("255.255.255.254", &mask));
+	struct address_range own = range_around(&address, &mask);
 	for (const struct row *row = rows; row < rows + ARRAY_SIZE(rows); row++) {
 		AUTO_ARENA struct arena arena = { 0 };
 		struct network_rules rules = rules_of(&arena, row, "deny");
-		struct address address;
 		assert_true(address_parse(row->target, &address));
 		struct decision decision =
-			network_decide_address(&rules, &address, 443, &(address_vec){ &own, 1, 1 });
+			network_decide_address(&rules, &address, 443, &(range_vec){ &own, 1, 1 });
 		check(row, &decision);
 	}
 }

@@ -3,6 +3,7 @@
   send TEXT               sends TEXT to the proxy, and prints the reply
   socks NAME PORT         prints SOCKS5's reply code
   query NAME              prints the code of a DNS reply
+  junk COUNT              sends COUNT queries of 50 questions and one of one; prints whose reply is first
   count WAY NAME          talks to the counting server; WAY is direct, connect or socks
   hold NAME PORT          connects, prints "open", and prints how the connection ends
   slow NAME PATH COUNT    reads COUNT downloads in turns, and prints their digests
@@ -50,6 +51,16 @@ def ask(name):
 
 def query(name):
     print(ask(name))
+
+
+def junk(number):
+    name = b"\1a\7example\3com\0\0\1\0\1"
+    with socket.socket(type=socket.SOCK_DGRAM) as peer:
+        peer.connect(("127.0.0.1", 53))
+        for _ in range(int(number)):
+            peer.send(b"no\1\0\0\62\0\0\0\0\0\0" + name + b"\xc0\x0c\0\1\0\1" * 49)
+        peer.send(b"ok\1\0\0\1\0\0\0\0\0\0" + name)
+        print(peer.recv(512)[:2].decode())
 
 
 def count(way, name):

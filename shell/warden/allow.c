@@ -1,0 +1,142 @@
+/* warden allow|deny NAME HOST [--for DURATION] */
+#include "shell/warden/allow.h"
+
+#include "policy/grants.h"
+#include "policy/policy.h"
+#include "shell/warden/commands.h"
+#include "shell/warden/subject.h"
+#include "sys/control.h"
+#include "sys/duration.h"
+
+#include <err.h>
+#include <getopt.h>
+#include <string.h>
+
+#define GRANT_MAX_DAYS 365
+
+/* Fails if GRANT would change nothing, which its giver would not notice. */
+static int check_effect(const struct account *account, const struct grant *grant,
+			const struct target *pattern, struct error *err)
+{
+	AUTO_POLICY struct policy policy = { 0 };
+	AUTO_GRANTS struct grants grants = { 0 };
+	struct network_rules rules = { 0 };
+	struct policy_request request = { .account = account, .use = POLICY_ACCOUNT };
+	/* A sandbox keeps its policy while the files have a fault, and can still be answered. */
+	if (policy_load(&policy, &request, err) < 0 ||
+	    network_rules_load(&policy.arena, &policy, &rules, err) < 0)
+		return 0;
+	if (strcmp(rules.mode, "proxy") != 0)
+		return fail(err, "only mode \"proxy\" decides by host",
+			    "%s has network.mode \"%s\"", account->name, rules.mode);
+	if (grant->verdict == VERDICT_DENY)
+		return 0;
+	if (grants_read(account->name, &grants, err) < 0)
+		return -1;
+	VEC_EACH (old, &grants.list)
+		if (strcmp(old->rule.text, grant->rule.text) == 0)
+			old->expires = 0;
+	if (vec_add(&grants.arena, &grants.list, err, *grant) < 0 ||
+	    grants_apply(&grants, time(NULL), &policy.arena, &rules, err) < 0)
+		return -1;
+	struct decision decision = network_decide(&rules, pattern);
+	if (decision.allowed)
+		return 0;
+	decision_explain(&decision, pattern, err);
+	return -1;
+}
+
+static int check_exists(const char *name, const struct grant *grant, struct error *err)
+{
+	AUTO_GRANTS struct grants grants = { 0 };
+	if (grants_read(name, &grants, err) < 0)
+		return -1;
+	VEC_EACH (old, &grants.list)
+		if (strcmp(old->rule.text, grant->rule.text) == 0 && old->verdict == grant->verdict)
+			return 0;
+	return fail(err, "spell the host as it was given", "%s has no %s for %s", name,
+		    grant->verdict == VERDICT_ALLOW ? "grant" : "block", grant->rule.text);
+}
+
+static void print_outcome(const char *name, const struct grant *grant, bool ended)
+{
+	bool allows = grant->verdict == VERDICT_ALLOW;
+	struct tm local;
+	char until[32] = "";
+	if (localtime_r(&grant->expires, &local))
+		strftime(until, sizeof(until), "%Y-%m-%d %H:%M:%S", &local);
+	if (ended)
+		printf("%s: the %s for %s has ended\n", name, allows ? "grant" : "block",
+		       grant->rule.text);
+	else
+		printf("%s: %s is %s until %s\n", name, grant->rule.text,
+		       allows ? "allowed" : "blocked", until);
+}
+
+int allow_or_deny(const char *name, enum verdict verdict, const struct target *pattern,
+		  time_t seconds, struct error *err)
+{
+	struct account account;
+	struct grant grant = { verdict, target_text(pattern), time(NULL) + seconds };
+	if (subject_confined(name, &account, err) < 0 ||
+	    (seconds > 0 ? check_effect(&account, &grant, pattern, err)
+			 : check_exists(account.name, &grant, err)) < 0)
+		return -1;
+	struct audit *audit = audit_open(&account, false, err);
+	int result = audit ? grants_change(account.name, &grant, audit, err) : -1;
+	audit_close(audit);
+	if (result < 0)
+		return -1;
+	if (control_tell(account.name, CONTROL_GRANTS, NULL, err) < 0)
+		return fail_context(err, "it is saved, but not in force in the running sandbox");
+	print_outcome(account.name, &grant, seconds == 0);
+	return 0;
+}
+
+static bool parse_options(int argc, char **argv, time_t *seconds)
+{
+	static const struct option known[] = { { "for", required_argument, NULL, 'f' }, { 0 } };
+	for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
+		if (option != 'f')
+			return false;
+		if (!duration_parse(optarg, seconds) || *seconds > GRANT_MAX_DAYS * 86400L) {
+			warnx("--for takes a time such as 90s, 10m, 2h or 3d, up to %dd",
+			      GRANT_MAX_DAYS);
+			return false;
+		}
+	}
+	return argc - optind == 2;
+}
+
+static int parse_host(const char *text, struct target *pattern, struct error *err)
+{
+	if (text[0] == '@')
+		return fail(err, "name a host, or add the group to the policy",
+			    "a group cannot be allowed or denied for a while");
+	return pattern_parse(text, pattern, err) < 0
+		       ? fail_context(err, "\"%s\" is not a host", text)
+		       : 0;
+}
+
+static int run(int argc, char **argv, enum verdict verdict)
+{
+	time_t seconds = GRANT_DEFAULT_S;
+	struct target pattern;
+	struct error err;
+	if (!parse_options(argc, argv, &seconds))
+		return command_usage(argv[0]);
+	if (parse_host(argv[optind + 1], &pattern, &err) < 0 ||
+	    allow_or_deny(argv[optind], verdict, &pattern, seconds, &err) < 0)
+		return command_fail(&err);
+	return EXIT_SUCCESS;
+}
+
+int command_allow(int argc, char **argv)
+{
+	return run(argc, argv, VERDICT_ALLOW);
+}
+
+int command_deny(int argc, char **argv)
+{
+	return run(argc, argv, VERDICT_DENY);
+}

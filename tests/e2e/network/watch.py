@@ -1,0 +1,57 @@
+"""Works `warden watch` as an administrator would, while the agent's requests come and go."""
+
+import json
+import subprocess
+import sys
+
+import pexpect
+from pexpect.popen_spawn import PopenSpawn
+
+KEYS = " a: allow 1h"
+
+
+def fetch(name):
+    command = ["setsid", "-w", "runuser", "agent", "-c", f"exec curl -s http://{name}/"]
+    return PopenSpawn(command, timeout=60, cwd="/home/agent")
+
+
+def grants():
+    status = json.loads(subprocess.check_output(["warden", "status", "agent", "--json"]))
+    return {grant["rule"]: grant["verdict"] for grant in status[0]["sandbox"]["grants"]}
+
+
+watch = pexpect.spawn("warden watch", timeout=60, encoding="utf-8")
+watch.logfile_read = sys.stdout
+watch.expect("Watching")
+
+# A question outlasts its request, so one that the agent slips in cannot take the key.
+first = fetch("a.example.com")
+watch.expect_exact("agent a.example.com:80 is held." + KEYS)
+subprocess.run(["kill", subprocess.check_output("pgrep -u agent -x curl".split()).strip()], check=True)
+second = fetch("b.example.com")
+watch.expect_exact("agent a.example.com:80 was held (1 more)." + KEYS)
+watch.send("a")
+watch.expect_exact("a.example.com:80 is allowed until")
+
+# Nor does pasted text answer the next question.
+watch.send("aa")
+watch.expect_exact("agent b.example.com:80 is held." + KEYS)
+assert grants() == {"a.example.com:80": "allow"}, grants()
+watch.send("d")
+second.expect("blocked by an administrator")
+
+third = fetch("c.example.com")
+watch.expect_exact("agent c.example.com:80 is held." + KEYS)
+watch.send("s")
+watch.expect("Watching")
+fourth = fetch("d.example.com")
+watch.expect_exact("agent d.example.com:80 is held (1 more)." + KEYS)
+watch.send("a")
+fourth.expect("hello from d.example.com")
+watch.expect("agent allow request d.example.com:80")
+assert third.proc.poll() is None and "c.example.com:80" not in grants()
+
+watch.send("q")
+watch.expect(pexpect.EOF)
+watch.close()
+assert watch.exitstatus == 0, watch.exitstatus
