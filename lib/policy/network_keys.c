@@ -156,7 +156,6 @@ const struct policy_key network_keys[] = {
 	{ "network.unsafe_allow_remote_proxy", KEY_FLAG, .fallback = "false" },
 	{ "secrets", KEY_RECORDS, .unbuilt = true },
 	{ "routes", KEY_RECORDS, .unbuilt = true },
-	{ "ssh_keys", KEY_LIST, .unbuilt = true },
 	{ "opa.url", KEY_TEXT, .check = check_opa_url },
 	{ "opa.decision", KEY_TEXT, .check = check_opa_decision },
 	{ 0 },
