@@ -121,13 +121,17 @@ for _ in range(5000):
 }
 
 @test "the account holds no capability, and no program gives it one" {
-	install -m 4755 /bin/cat /usr/local/bin/setuid-cat
-	install /bin/cat /usr/local/bin/capable-cat
-	setcap cap_net_raw+p /usr/local/bin/capable-cat
-	for program in cat setuid-cat capable-cat; do
+	# bwrap mounts the system directories, and Warden the home.
+	for dir in /usr/local/bin /home/agent; do
+		install -m 4755 /bin/cat $dir/setuid-cat
+		install /bin/cat $dir/capable-cat
+		setcap cap_net_raw+p $dir/capable-cat
+	done
+	chmod 755 /home/agent
+	for program in cat {/usr/local/bin,/home/agent}/{setuid,capable}-cat; do
 		script="$program /proc/self/status | grep -cE '^Cap(Inh|Prm|Eff|Amb):\s0+$|^Uid:(\s'\$UID'){4}$'"
 		[[ $(as_agent "$script") == 5 && $(ssh_agent "$script") == 5 ]]
-		[[ $(inside "$script") == 5 ]]
+		[[ $(inside --read /home/agent "$script") == 5 ]]
 		[[ $program == cat || $(as_plain "$script") -lt 5 ]]
 	done
 }
