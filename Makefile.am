@@ -29,5 +29,6 @@ include tests/Makefile.am
 include pam_module/Makefile.am
 include helper/proxy/Makefile.am
 include helper/guard/Makefile.am
+include helper/ssh/Makefile.am
 include shell/warden/doctor/Makefile.am
 include etc/package.am

@@ -23,7 +23,7 @@ shell_warden_warden_SOURCES += \
 	shell/warden/add_keys.c \
 	shell/warden/remove.c \
 	shell/warden/setup.c shell/warden/setup.h \
-	shell/warden/setup_accounts.c \
+	shell/warden/subject_all.c \
 	shell/warden/setup_marked.c \
 	shell/warden/setup_pam.c \
 	shell/warden/setup_sshd.c \

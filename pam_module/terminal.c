@@ -52,7 +52,7 @@ static bool is_one_of(const char *service, const char *const *names)
 static bool keeps_terminal_apart(const char *service)
 {
 	/* These give every command a new session and streams, even when run from a terminal. */
-	static const char *const daemons[] = { "sshd", "cron", "crond", "atd", NULL };
+	static const char *const daemons[] = { "sshd", "cron", "crond", NULL };
 	static const char *const sudos[] = { "sudo", "sudo-i", NULL };
 	static const char *const sus[] = { "su", "su-l", "runuser", "runuser-l", NULL };
 	/* login's terminal is its own, and is hung up when the session's leader ends. */

@@ -73,8 +73,43 @@ int hierarchies_own(struct hierarchies *own, struct error *err)
 	return 0;
 }
 
-/* Moving a process makes every fork on the host wait, so it is done only where it must be. */
-static int enter(struct hierarchies *wanted, bool delegated, struct error *err)
+/* A move needs the right to write to the common ancestor, and that of a login session and its user
+ * manager is root's. So the manager is asked. */
+static int have_moved(const char *unit, struct error *err)
+{
+	char own[16];
+	text_cut(own, sizeof(own), "%d", getpid());
+	const char *const argv[] = { "/usr/bin/busctl",
+				     "--user",
+				     "call",
+				     "org.freedesktop.systemd1",
+				     "/org/freedesktop/systemd1",
+				     "org.freedesktop.systemd1.Manager",
+				     "AttachProcessesToUnit",
+				     "ssau",
+				     unit,
+				     ("/" SUPERVISOR_CGROUP),
+				     "1",
+				     own,
+				     NULL };
+	const int fds[] = { -1, -1, STDERR_FILENO };
+	struct child_program program = { .argv = argv,
+					 .envp = (const char *const *)environ,
+					 .fds = fds,
+					 .fd_count = ARRAY_SIZE(fds) };
+	int status = 0;
+	pid_t pid = child_spawn(&program, err);
+	if (pid < 0)
+		return -1;
+	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || status != 0)
+		return fail(err, "see systemctl --user status", "systemd did not move it to %s",
+			    unit);
+	return 0;
+}
+
+/* UNIT, or NULL, is the delegated scope that WANTED lists. Moving a process makes every fork on the
+ * host wait, so it is done only where it must be. */
+static int enter(struct hierarchies *wanted, const char *unit, struct error *err)
 {
 	AUTO_FREE struct hierarchies *own = malloc(sizeof(*own));
 	if (!own || read_listing("/proc/self/cgroup", own, err) < 0)
@@ -84,14 +119,18 @@ static int enter(struct hierarchies *wanted, bool delegated, struct error *err)
 		for (size_t i = 0; i < own->count; i++)
 			there |= strcmp(own->items[i].dir, item->dir) == 0;
 		size_t used = strlen(item->dir);
-		if (!there && delegated && !item->controllers[0] &&
+		if (!there && unit && !item->controllers[0] &&
 		    (text_format(item->dir + used, sizeof(item->dir) - used,
 				 "/" SUPERVISOR_CGROUP) < 0 ||
 		     mkdir(item->dir, 0755) < 0))
 			return fail_errno(err, "cannot create %s", item->dir);
 		/* A container's are read-only, and there is nothing to leave. */
-		if (!there && cgroup_write(item->dir, "cgroup.procs", "0") < 0 && errno != EROFS)
+		if (there || cgroup_write(item->dir, "cgroup.procs", "0") == 0 || errno == EROFS)
+			continue;
+		if (errno != EACCES || !unit || item->controllers[0])
 			return fail_errno(err, "cannot move to the cgroup %s", item->dir);
+		if (have_moved(unit, err) < 0)
+			return -1;
 	}
 	return 0;
 }
@@ -101,7 +140,7 @@ int hierarchies_enter_inits(struct error *err)
 	AUTO_FREE struct hierarchies *wanted = malloc(sizeof(*wanted));
 	if (!wanted)
 		return fail_memory(err);
-	return read_listing("/proc/1/cgroup", wanted, err) < 0 ? -1 : enter(wanted, false, err);
+	return read_listing("/proc/1/cgroup", wanted, err) < 0 ? -1 : enter(wanted, NULL, err);
 }
 
 bool hierarchies_have_systemd(void)
@@ -109,7 +148,7 @@ bool hierarchies_have_systemd(void)
 	return access("/run/systemd/system", F_OK) == 0;
 }
 
-static int enter_answered_scope(int socket, struct error *err)
+static int enter_answered_scope(int socket, const char *unit, struct error *err)
 {
 	char answer[8192] = "";
 	struct pollfd readable = { .fd = socket, .events = POLLIN };
@@ -121,7 +160,7 @@ static int enter_answered_scope(int socket, struct error *err)
 	if (!scope)
 		return fail_memory(err);
 	parse(answer, scope);
-	return enter(scope, true, err);
+	return enter(scope, unit, err);
 }
 
 /* systemd-run puts only its own command in the scope. That is cat, which says where it is, and then
@@ -129,7 +168,7 @@ static int enter_answered_scope(int socket, struct error *err)
 int hierarchies_enter_scope(const char *name, struct error *err)
 {
 	char unit[128];
-	text_cut(unit, sizeof(unit), "--unit=warden-%s-%d", name, getpid());
+	text_cut(unit, sizeof(unit), "warden-%s-%d.scope", name, getpid());
 	for (char *at = strpbrk(unit, "@$"); at; at = strpbrk(at, "@$"))
 		*at = '_';
 	const char *const argv[] = { "/usr/bin/systemd-run",
@@ -140,6 +179,8 @@ int hierarchies_enter_scope(const char *name, struct error *err)
 				     "--slice=warden.slice",
 				     "--description=Warden sandbox",
 				     "--property=Delegate=yes",
+				     "--property=TasksMax=infinity",
+				     "--unit",
 				     unit,
 				     "/bin/cat",
 				     "/proc/self/cgroup",
@@ -159,7 +200,7 @@ int hierarchies_enter_scope(const char *name, struct error *err)
 	if (pid < 0)
 		return -1;
 	drop_fd(&inner);
-	int result = enter_answered_scope(outer, err);
+	int result = enter_answered_scope(outer, unit, err);
 	kill(pid, SIGKILL);
 	(void)TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
 	return result;

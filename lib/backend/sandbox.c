@@ -4,6 +4,7 @@
 #include "backend/bwrap.h"
 #include "backend/cgroup.h"
 #include "backend/filter.h"
+#include "backend/ssh_agent.h"
 #include "backend/syslog_relay.h"
 #include "backend/view.h"
 #include "backend/watch.h"
@@ -33,6 +34,7 @@ struct sandbox {
 	struct cgroup *cgroup;
 	struct watch *watch;
 	struct bridge *bridge;
+	struct ssh_agent *ssh_agent;
 	struct event *init;
 	struct event *syslog_relay;
 };
@@ -73,6 +75,9 @@ static int start(struct sandbox *sandbox, struct error *err)
 		return -1;
 	if (!plan->one_shot &&
 	    !(sandbox->syslog_relay = syslog_relay_new(sandbox->spaces.root, base, err)))
+		return -1;
+	sandbox->ssh_agent = ssh_agent_start(plan, &sandbox->spaces, base, audit, err);
+	if (!sandbox->ssh_agent)
 		return -1;
 	sandbox->bridge = bridge_start(plan, &sandbox->spaces, base, audit, err);
 	if (!sandbox->bridge || view_apply(&job, err) < 0)
@@ -189,7 +194,8 @@ static enum reload_result write_notes(const struct sandbox *sandbox, const struc
 		add_note(notes, "enable_pty changes only at a restart");
 	enum reload_result result = notes->cause[0] ? RELOAD_PARTLY : RELOAD_DONE;
 	if (covers_anything(plan, sandbox->plan) && sandbox_is_occupied(sandbox))
-		add_note(notes, "a process that already has a changed path open, or stands in it, keeps it until it lets go");
+		add_note(notes, "a process that already has a changed path open, or stands in it, "
+				"keeps it until it lets go");
 	return result;
 }
 
@@ -220,12 +226,15 @@ enum reload_result sandbox_reload(struct sandbox *sandbox, struct plan *plan, st
 	struct watch *watch = watch_plan(sandbox, plan, err);
 	int bridged = -1;
 	if (!watch || change_limits(sandbox, sandbox->plan, plan, err) < 0 ||
+	    ssh_agent_prepare(sandbox->ssh_agent, plan, err) < 0 ||
 	    (bridged = bridge_reload(sandbox->bridge, plan, err)) < 0) {
 		struct error second;
+		ssh_agent_abandon(sandbox->ssh_agent);
 		watch_free(watch);
 		return change_limits(sandbox, plan, sandbox->plan, &second) < 0 ? RELOAD_BROKEN
 										: RELOAD_REFUSED;
 	}
+	ssh_agent_commit(sandbox->ssh_agent);
 	watch_free(sandbox->watch);
 	sandbox->watch = watch;
 
@@ -233,7 +242,8 @@ enum reload_result sandbox_reload(struct sandbox *sandbox, struct plan *plan, st
 		VIEW_RELOAD, &sandbox->spaces, plan, sandbox->plan, &removable, NULL
 	};
 	struct error notes = bridged > 0 ? *err : (struct error){ 0 };
-	enum reload_result result = view_apply(&job, err) < 0 ? RELOAD_BROKEN : write_notes(sandbox, plan, &notes);
+	enum reload_result result =
+		view_apply(&job, err) < 0 ? RELOAD_BROKEN : write_notes(sandbox, plan, &notes);
 	if (result != RELOAD_BROKEN)
 		*err = notes;
 	spare = sandbox->plan == sandbox->first ? NULL : sandbox->plan;
@@ -280,6 +290,7 @@ void sandbox_free(struct sandbox *sandbox)
 	bwrap_end(&sandbox->bwrap);
 	cgroup_free(sandbox->cgroup);
 	bridge_stop(sandbox->bridge);
+	ssh_agent_stop(sandbox->ssh_agent);
 	reader_drop(&sandbox->syslog_relay);
 	watch_free(sandbox->watch);
 	filter_free(sandbox->filter);

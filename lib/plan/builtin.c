@@ -2,6 +2,7 @@
 #include "plan/rules.h"
 
 #include "plan/network.h"
+#include "plan/ssh_keys.h"
 #include "policy/sensitive.h"
 #include "sys/path.h"
 #include "sys/places.h"
@@ -67,7 +68,8 @@ static int hide_secrets(struct planner *planner, struct error *err)
 			return -1;
 
 	string_vec files = { 0 };
-	if (network_secret_files(plan, &files, err) < 0)
+	if (network_secret_files(plan, &files, err) < 0 ||
+	    ssh_keys_secret_files(plan, &files, err) < 0)
 		return -1;
 	VEC_EACH (file, &files)
 		if (protect(planner, &hide, NULL, *file, &planner->secrets, err) < 0)
@@ -121,9 +123,11 @@ int builtin_add_protections(struct planner *planner, struct error *err)
 			return -1;
 	/* These mean something only where their program is installed. */
 	static const char *const obeyed_by[][2] = { { "~/.procmailrc", "/usr/bin/procmail" },
-		{ "~/.mailfilter", "/usr/bin/maildrop" }, { "~/.k5users", "/usr/bin/ksu" } };
+						    { "~/.mailfilter", "/usr/bin/maildrop" },
+						    { "~/.k5users", "/usr/bin/ksu" } };
 	for (size_t i = 0; i < ARRAY_SIZE(obeyed_by); i++)
-		if (access(obeyed_by[i][1], F_OK) == 0 && protect_obeyed(planner, obeyed_by[i][0], err) < 0)
+		if (access(obeyed_by[i][1], F_OK) == 0 &&
+		    protect_obeyed(planner, obeyed_by[i][0], err) < 0)
 			return -1;
 	return hide_secrets(planner, err) < 0 ? -1 : protect_warden(planner, err);
 }

@@ -2,6 +2,7 @@
 #include "plan/guards.h"
 #include "plan/limits.h"
 #include "plan/network.h"
+#include "plan/ssh_keys.h"
 #include "plan/syscalls.h"
 #include "sys/json_text.h"
 
@@ -63,12 +64,12 @@ json_t *plan_describe(const struct plan *plan)
 	VEC_EACH (warning, &plan->warnings)
 		warnings = append(warnings, json_text(*warning));
 	return json_pack(
-		"{s:o, s:s, s:s, s:o, s:o, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}",
+		"{s:o, s:s, s:s, s:o, s:o, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}",
 		"account", json_text(plan->policy.account.name), "sandbox",
 		plan->one_shot ? "one-shot" : "standing", "mode", plan->strict ? "strict" : "dev",
 		"shell", json_text(plan->shell), "working_dir", json_text(plan->working_dir),
 		"linger", plan->linger, "enable_pty", plan->enable_pty, "paths", paths, "pins",
 		pins, "environment", describe_environment(plan), "network", network_describe(plan),
 		"syscalls", syscall_describe(plan), "commands", guard_describe(plan), "resources",
-		limits_describe(plan), "warnings", warnings);
+		limits_describe(plan), "ssh_keys", ssh_keys_describe(plan), "warnings", warnings);
 }

@@ -3,6 +3,7 @@
 #include "plan/limits.h"
 #include "plan/network.h"
 #include "plan/rules.h"
+#include "plan/ssh_keys.h"
 #include "plan/syscalls.h"
 #include "policy/sensitive.h"
 #include "sys/path.h"
@@ -237,7 +238,7 @@ static int build(struct plan *plan, struct error *err)
 	    (plan->policy.use == POLICY_ACCOUNT && check_shell(plan, err) < 0) ||
 	    plan_add_variable(plan, "SHELL", plan->shell, err) < 0 ||
 	    network_plan_build(plan, err) < 0 || syscall_plan_build(plan, err) < 0 ||
-	    guard_plan_build(plan, err) < 0)
+	    guard_plan_build(plan, err) < 0 || ssh_keys_plan_build(plan, err) < 0)
 		return -1;
 	VEC_EACH (variable, settings_list(values, "environment.set"))
 		if (vec_add(&plan->arena, &plan->variables, err, variable->text) < 0)

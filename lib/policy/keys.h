@@ -42,6 +42,7 @@ extern const struct policy_key resource_keys[];
 extern const struct policy_key network_keys[];
 extern const struct policy_key syscall_keys[];
 extern const struct policy_key command_keys[];
+extern const struct policy_key ssh_keys_keys[];
 
 /* All of the above, up to a NULL. */
 extern const struct policy_key *const policy_tables[];

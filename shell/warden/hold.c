@@ -27,8 +27,10 @@ static int kill_all(void *arg, struct error *err)
 static int stop(const struct account *account, struct error *err)
 {
 	struct error second;
-	bool stopped = control_stop(account->name, err) >= 0 && hold_change(account->name, HOLD_FROZEN, false, err) == 0;
-	return child_run(kill_all, (void *)account, stopped ? err : &second) == 0 && stopped ? 0 : -1;
+	bool stopped = control_stop(account->name, err) >= 0 &&
+		       hold_change(account->name, HOLD_FROZEN, false, err) == 0;
+	return child_run(kill_all, (void *)account, stopped ? err : &second) == 0 && stopped ? 0
+											     : -1;
 }
 
 static int lock(const struct account *account, struct error *err)

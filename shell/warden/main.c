@@ -5,12 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#pragma weak command_key
-#pragma weak command_doctor
-#pragma weak command_watch
-#pragma weak command_allow
-#pragma weak command_deny
-
 static const struct command {
 	const char *name;
 	command_main *run;
@@ -57,7 +51,7 @@ static const struct command {
 static const struct command *find(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (strcmp(commands[i].name, name) == 0 && commands[i].run)
+		if (strcmp(commands[i].name, name) == 0)
 			return &commands[i];
 	return NULL;
 }
@@ -84,7 +78,7 @@ static void print_commands(FILE *out)
 {
 	fputs("usage: warden COMMAND [ARGUMENT...]\n\n", out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i].summary && commands[i].run)
+		if (commands[i].summary)
 			fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
 	fputs("\nSee \"warden COMMAND --help\", warden(1) and warden.conf(5).\n", out);
 }

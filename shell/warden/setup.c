@@ -1,6 +1,7 @@
 /* warden setup [--undo] */
 #include "shell/warden/setup.h"
 #include "shell/warden/commands.h"
+#include "shell/warden/subject.h"
 #include "sys/file.h"
 
 #include <grp.h>
@@ -81,7 +82,7 @@ static int refuse_while_in_use(struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	string_vec names = { 0 };
-	if (setup_list_accounts(&arena, &names, err) < 0)
+	if (subject_all_confined(&arena, &names, err) < 0)
 		return -1;
 	if (names.count == 0)
 		return 0;

@@ -33,9 +33,6 @@ MUST_CHECK char *tool_ask_argv(const char *const *argv, const char *input, struc
 /* Fails if SELinux is enforcing. */
 MUST_CHECK int setup_refuse_selinux(struct error *err);
 
-/* Adds the name of each confined account that the host can list. */
-MUST_CHECK int setup_list_accounts(struct arena *arena, string_vec *names, struct error *err);
-
 /* A file of someone else's, in which Warden keeps a marked block at either end. */
 struct marked_file {
 	const char *path;

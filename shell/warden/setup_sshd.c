@@ -1,6 +1,7 @@
 /* Writes sshd's drop-in. Confinement does not rest on it, except where require_pam is false. */
 #include "policy/policy.h"
 #include "shell/warden/setup.h"
+#include "shell/warden/subject.h"
 #include "sys/file.h"
 #include "sys/text.h"
 
@@ -45,7 +46,7 @@ static int print_drop_in(FILE *out, struct error *err)
 	AUTO_ARENA struct arena arena = { 0 };
 	string_vec names = { 0 };
 	AUTO_FREE char *options = file_read(SSHD_CONFINED_FILE, SETUP_FILE_LIMIT, NULL, err);
-	if (!options || setup_list_accounts(&arena, &names, err) < 0)
+	if (!options || subject_all_confined(&arena, &names, err) < 0)
 		return -1;
 	fprintf(out,
 		"# \"warden setup\", \"warden add\" and \"warden remove\" overwrite this file.\n"

@@ -87,10 +87,12 @@ static void print_details(const json_t *status, bool all)
 	const json_t *item = NULL;
 	const char *key = NULL;
 	size_t index = 0;
-	json_array_foreach (json_object_get(box, "held"), index, item)
-		printf("held: %s:%s; to let it through: warden allow %s %s:%s\n",
-		       text_of(item, "host"), count(json_object_get(item, "port"), "").text, name,
-		       text_of(item, "host"), count(json_object_get(item, "port"), "").text);
+	json_array_foreach (json_object_get(box, "held"), index, item) {
+		const char *host = text_of(item, "host");
+		bool v6 = strchr(host, ':') != NULL;
+		printf("held; to let it through: warden allow %s %s%s%s:%s\n", name, v6 ? "[" : "",
+		       host, v6 ? "]" : "", count(json_object_get(item, "port"), "").text);
+	}
 	if (json_is_true(json_object_get(box, "policy_changed")))
 		printf("policy has changed; to apply it: warden reload %s\n", name);
 	if (!all || !json_is_object(box))

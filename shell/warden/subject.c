@@ -4,7 +4,6 @@
 #include "sys/text.h"
 
 #include <err.h>
-#include <pwd.h>
 #include <string.h>
 
 int subject_caller(struct account *account, struct error *err)
@@ -34,28 +33,6 @@ int subject_confined(const char *name, struct account *account, struct error *er
 		return fail(err, "\"warden add\" confines it", "%s is not a confined account",
 			    name);
 	return confined < 0 ? -1 : 0;
-}
-
-int subject_all_confined(struct arena *arena, string_vec *names, struct error *err)
-{
-	/* The names first: other look-ups may disturb the listing. */
-	string_vec all = { 0 };
-	setpwent();
-	for (const struct passwd *entry = NULL; (entry = getpwent());) {
-		const char *name = arena_copy(arena, entry->pw_name, err);
-		if (!name || vec_add(arena, &all, err, name) < 0)
-			return -1;
-	}
-	endpwent();
-	VEC_EACH (name, &all) {
-		struct account account;
-		int confined = account_by_name(*name, &account, err) < 0
-				       ? -1
-				       : account_is_confined(&account, err);
-		if (confined < 0 || (confined && vec_add(arena, names, err, *name) < 0))
-			return -1;
-	}
-	return 0;
 }
 
 struct plan *subject_exec_plan(const struct policy_request *extra, struct error *err)

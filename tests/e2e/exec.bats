@@ -160,7 +160,7 @@ started() {
 	echo 'environment = { pass = [ "WANTED_TOKEN" ]; set = [ "GIVEN=sesame" ]; };' >/srv/other/env.conf
 	export DOPPLER_TOKEN=leak AWS_SECRET_ACCESS_KEY=leak WANTED_TOKEN=sesame EDITOR=sesame
 	run -0 sandboxed --config /srv/other/env.conf -- sh -c 'env; cat /proc/*/environ 2>&1 | tr "\0" "\n"'
-	output_lacks =leak
+	output_lacks '=leak'
 	for name in WANTED_TOKEN GIVEN EDITOR; do output_has "$name=sesame"; done
 	started 'touch ready; exec sleep 600'
 	run -0 ps -u plain -o args=

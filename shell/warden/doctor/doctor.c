@@ -3,6 +3,7 @@
 
 #include "shell/warden/commands.h"
 #include "shell/warden/setup.h"
+#include "shell/warden/subject.h"
 #include "sys/text.h"
 
 #include <signal.h>
@@ -82,7 +83,7 @@ int patient_needs_plan(const struct patient *patient, struct error *err)
 static int admit_patients(struct doctor *doctor, struct error *err)
 {
 	string_vec names = { 0 };
-	if (setup_list_accounts(&doctor->arena, &names, err) < 0)
+	if (subject_all_confined(&doctor->arena, &names, err) < 0)
 		return -1;
 	VEC_EACH (name, &names) {
 		struct patient patient = { 0 };

@@ -1,5 +1,5 @@
 /* Finds the confined accounts. */
-#include "shell/warden/setup.h"
+#include "shell/warden/subject.h"
 
 #include <grp.h>
 #include <pwd.h>
@@ -34,7 +34,7 @@ static bool has_name(const string_vec *names, const char *wanted)
 	return false;
 }
 
-int setup_list_accounts(struct arena *arena, string_vec *names, struct error *err)
+int subject_all_confined(struct arena *arena, string_vec *names, struct error *err)
 {
 	string_vec candidates = { 0 };
 	if (list_candidates(arena, &candidates, err) < 0)
