@@ -12,7 +12,7 @@
 #include <syslog.h>
 
 #define COMMAND_TIMEOUT_MS 10000
-#define REPEAT_AFTER_MS (5 * 60 * 1000LL)
+#define REPEAT_AFTER_MS (5LL * 60 * 1000)
 #define BURST 10
 #define INTERVAL_MS 10000LL
 #define TICK_US 100000
