@@ -11,8 +11,13 @@ lib_libwarden_la_SOURCES += \
 	lib/backend/bridge_redirect.c \
 	lib/backend/bridge_routes.c \
 	lib/backend/bridge_serve.c \
+	lib/backend/bridge_vault.c lib/backend/bridge_vault.h \
+	lib/backend/secret.c lib/backend/secret.h \
+	lib/backend/signer_protocol.h \
+	lib/backend/trust.c lib/backend/trust.h \
 	lib/plan/network.c lib/plan/network.h \
 	lib/plan/network_explain.c \
+	lib/plan/network_routes.c \
 	lib/policy/address.c lib/policy/address.h \
 	lib/policy/hosts.c lib/policy/hosts.h \
 	lib/policy/network.h \
@@ -20,6 +25,9 @@ lib_libwarden_la_SOURCES += \
 	lib/policy/network_json.c \
 	lib/policy/network_keys.c \
 	lib/policy/network_load.c \
+	lib/policy/routes.c lib/policy/routes.h \
+	lib/policy/routes_json.c \
+	lib/policy/routes_match.c \
 	lib/sys/audit.c lib/sys/audit.h \
 	lib/sys/audit_print.c lib/sys/audit_print.h \
 	lib/sys/json_text.c lib/sys/json_text.h
@@ -33,6 +41,7 @@ dist_hostgroups_DATA = \
 
 pkglibexec_PROGRAMS += helper/proxy/warden-proxy
 helper_proxy_warden_proxy_SOURCES = \
+	helper/proxy/certificates.c helper/proxy/certificates.h \
 	helper/proxy/channel.c helper/proxy/channel.h \
 	helper/proxy/client.c helper/proxy/client.h \
 	helper/proxy/confine.c \
@@ -51,8 +60,14 @@ helper_proxy_warden_proxy_SOURCES = \
 	helper/proxy/proxy.h \
 	helper/proxy/refusal.c \
 	helper/proxy/resolver.c helper/proxy/resolver.h \
+	helper/proxy/routed.c helper/proxy/routed.h \
+	helper/proxy/routing.c helper/proxy/routing.h \
+	helper/proxy/scrub.c helper/proxy/scrub.h \
+	helper/proxy/signer.c helper/proxy/signer.h \
 	helper/proxy/socks.c helper/proxy/socks.h \
-	helper/proxy/tunnel.c helper/proxy/tunnel.h
+	helper/proxy/tls.c helper/proxy/tls.h \
+	helper/proxy/tunnel.c helper/proxy/tunnel.h \
+	helper/proxy/websocket.c helper/proxy/websocket.h
 helper_proxy_warden_proxy_LDADD = lib/libwarden.la $(PROXY_LIBS) $(LLHTTP_LIBS)
 
 if BUILD_LLHTTP
@@ -82,13 +97,17 @@ etc/logrotate/warden: etc/logrotate/warden.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) etc/logrotate && \
 		sed 's|[@]localstatedir@|$(localstatedir)|' $(srcdir)/etc/logrotate/warden.in >$@
 
-unit_tests += tests/unit/hosts tests/unit/network
+unit_tests += tests/unit/hosts tests/unit/network tests/unit/routes
 tests_unit_hosts_SOURCES = tests/unit/hosts.c helper/proxy/hello.c
 tests_unit_hosts_LDADD = $(UNIT_LIBS) $(PROXY_LIBS)
 tests_unit_network_SOURCES = tests/unit/network.c
 tests_unit_network_LDADD = $(UNIT_LIBS)
+tests_unit_routes_SOURCES = tests/unit/routes.c helper/proxy/scrub.c
+tests_unit_routes_LDADD = $(UNIT_LIBS) $(PROXY_LIBS)
 
-check_PROGRAMS += tests/bench/traffic
+check_PROGRAMS += tests/bench/traffic tests/bench/tls-traffic
+tests_bench_tls_traffic_SOURCES = tests/bench/tls-traffic.c
+tests_bench_tls_traffic_LDADD = $(PROXY_LIBS)
 tests_bench_traffic_SOURCES = tests/bench/traffic.c
 
 include helper/proxy/ask.am

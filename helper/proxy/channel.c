@@ -3,6 +3,7 @@
 #include "helper/proxy/gate.h"
 #include "helper/proxy/journal.h"
 #include "helper/proxy/listeners.h"
+#include "helper/proxy/routing.h"
 #include "policy/grants.h"
 
 #include <openssl/evp.h>
@@ -125,7 +126,7 @@ static int take_rules(struct proxy *proxy, const struct answer *answer, struct e
 	bool moved = !target_equal(&fresh.rules.upstream, &proxy->orders.rules.upstream);
 	arena_free(&proxy->orders.arena);
 	proxy->orders = fresh;
-	if (listeners_switch(proxy, err) < 0)
+	if (routing_switch(proxy, json, err) < 0 || listeners_switch(proxy, err) < 0)
 		return -1;
 	gate_review(proxy, moved);
 	channel_report(&(struct report){ .kind = REPORT_READY });
@@ -138,6 +139,8 @@ static int obey(struct proxy *proxy, const struct order *order, struct answer *a
 	if (order->kind == ORDER_DOOR && answer->fds.count == 1)
 		return listeners_add(proxy, order->door, order->port, take_fd(&answer->fds.fd[0]),
 				     err);
+	if (order->kind == ORDER_SECRETS)
+		return routing_stage(proxy, answer, err);
 	if (order->kind == ORDER_RULES)
 		return take_rules(proxy, answer, err);
 	if (order->kind == ORDER_GRANTS)

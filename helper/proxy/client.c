@@ -151,6 +151,7 @@ void client_free(struct client *client)
 	evtimer_del(&client->wake);
 	evtimer_del(&client->deadline);
 	http_free(client->http);
+	scrub_free(client->scrub);
 	LIST_REMOVE(client, link);
 	client->proxy->client_count--;
 	client->proxy->audit_client_count -= client->via == VIA_AUDIT;
@@ -171,9 +172,9 @@ static enum step linger(struct client *client)
 static enum step send_last(struct client *client)
 {
 	peer_flush(&client->near);
-	if (peer_has_unsent(&client->near))
+	if (peer_has_unsent(&client->near) || !peer_end(&client->near))
 		return STEP_WAIT;
-	if (client->near.deaf || shutdown(client->near.fd, SHUT_WR) < 0)
+	if (client->near.deaf)
 		return STEP_END;
 	client_set_deadline(client, LINGER_S);
 	return client_then(client, linger);

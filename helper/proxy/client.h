@@ -4,6 +4,7 @@
 
 #include "helper/proxy/peer.h"
 #include "helper/proxy/proxy.h"
+#include "helper/proxy/websocket.h"
 
 enum step {
 	STEP_WAIT,  /* nothing can be done now */
@@ -53,6 +54,7 @@ struct client {
 	struct address address; /* of FAR */
 	char *other_name;       /* what TLS or a Host header named instead; or NULL */
 	bool through_upstream;
+	bool routed; /* the proxy ends its TLS */
 	bool connected;
 	const char *method; /* of the request in hand, for the log; or NULL */
 	const char *path;
@@ -61,6 +63,8 @@ struct client {
 	struct inquiry *inquiry;   /* what the gate waits for; or NULL */
 	struct dial *dial;
 	struct http *http;
+	struct scrub *scrub; /* for what FAR sends now; or NULL */
+	struct websocket websocket;
 };
 
 /* Takes over FD in any case. Returns a client that PROXY owns, or NULL. */

@@ -10,22 +10,17 @@
 
 #define SOCKET_TYPE_MASK 0xf
 
-/* A name that this architecture lacks is passed over. */
+/* A name that this architecture lacks is passed over. Without sendmsg, the proxy can pass its
+ * supervisor no descriptor. */
 static const char *const plain_calls[] = {
-	"accept4",         "brk",          "clock_gettime",
-	"clock_gettime64", "close",        "connect",
-	"epoll_ctl",       "epoll_pwait",  "epoll_pwait2",
-	"epoll_wait",      "exit",         "exit_group",
-	"futex",           "getpid",       "getrandom",
-	"getsockname",     "getsockopt",   "gettimeofday",
-	"madvise",         "mremap",       "munmap",
-	"pipe2",           "poll",         "ppoll",
-	"pread64",         "read",         "recv",
-	"recvfrom",        "recvmsg",      "restart_syscall",
-	"rt_sigprocmask",  "rt_sigreturn", "send",
-	"sendmsg",         "sendto",       "setsockopt",
-	"shutdown",        "splice",       "time",
-	"write",           "writev",
+	"accept4",        "brk",          "clock_gettime", "clock_gettime64", "close",
+	"connect",        "epoll_ctl",    "epoll_pwait",   "epoll_pwait2",    "epoll_wait",
+	"exit",           "exit_group",   "futex",         "getpid",          "getrandom",
+	"getsockname",    "getsockopt",   "gettimeofday",  "madvise",         "mremap",
+	"munmap",         "pipe2",        "poll",          "ppoll",           "pread64",
+	"read",           "recv",         "recvfrom",      "recvmsg",         "restart_syscall",
+	"rt_sigprocmask", "rt_sigreturn", "send",          "sendto",          "setsockopt",
+	"shutdown",       "splice",       "time",          "write",           "writev",
 };
 
 static int allow(scmp_filter_ctx filter, const char *name, unsigned count,

@@ -1,10 +1,13 @@
 #include "helper/proxy/dial.h"
 
+#include "helper/proxy/certificates.h"
 #include "helper/proxy/channel.h"
 #include "helper/proxy/facts.h"
 #include "helper/proxy/gate.h"
 #include "helper/proxy/http_message.h"
 #include "helper/proxy/resolver.h"
+#include "helper/proxy/routing.h"
+#include "helper/proxy/tls.h"
 #include "sys/text.h"
 
 #include <netinet/tcp.h>
@@ -72,6 +75,34 @@ static enum step succeed(struct client *client)
 	return client_then(client, next);
 }
 
+static enum step shake_hands(struct client *client)
+{
+	const char *fault = NULL;
+	struct error why;
+	int done = tls_shake_hands(&client->far, &fault);
+	if (done > 0)
+		return succeed(client);
+	if (done == 0 && !client->overdue)
+		return STEP_WAIT;
+	(void)fail(&why, NO_REMEDY, "TLS with %s failed: %s", target_text(&client->target).text,
+		   done == 0 ? strerror(ETIMEDOUT) : fault);
+	return fail_with(client, done == 0 ? 504 : 502, &why);
+}
+
+static enum step arrive(struct client *client)
+{
+	struct error err;
+	if (client->dial->use != DIAL_TLS)
+		return succeed(client);
+	SSL *ssl = certificates_connect(routing_certificates(client->proxy), &client->target, &err);
+	if (!ssl)
+		return fail_with(client, 502, &err);
+	if (tls_start(&client->far, ssl) < 0)
+		return give_up(client, strerror(ENOMEM));
+	client_set_deadline(client, DIAL_TIMEOUT_S);
+	return client_then(client, shake_hands);
+}
+
 static enum step await_upstream(struct client *client)
 {
 	struct http_message *reply = client->dial->reply;
@@ -83,7 +114,7 @@ static enum step await_upstream(struct client *client)
 		return give_up(client, "it did not answer in HTTP");
 	if (reply->parser.status_code / 100 != 2)
 		return dial_fail_upstream(client, reply->parser.status_code);
-	return succeed(client);
+	return arrive(client);
 }
 
 static enum step ask_upstream(struct client *client)
@@ -114,8 +145,8 @@ static enum step await_connection(struct client *client)
 		client_hang_up(client);
 		return client_then(client, try_next);
 	}
-	bool asks = client->through_upstream && client->dial->use == DIAL_TUNNEL;
-	return asks ? ask_upstream(client) : succeed(client);
+	bool asks = client->through_upstream && client->dial->use != DIAL_REQUESTS;
+	return asks ? ask_upstream(client) : arrive(client);
 }
 
 static int open_connection(struct client *client, size_t index)

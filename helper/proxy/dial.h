@@ -7,6 +7,7 @@
 /* What an upstream is asked for. */
 enum dial_use {
 	DIAL_TUNNEL,
+	DIAL_TLS,      /* a tunnel, in which the proxy itself speaks TLS */
 	DIAL_REQUESTS, /* nothing yet: it is sent plain requests */
 };
 

@@ -3,8 +3,8 @@
 #include "helper/proxy/dial.h"
 #include "helper/proxy/gate.h"
 #include "helper/proxy/http_message.h"
+#include "helper/proxy/routed.h"
 #include "helper/proxy/tunnel.h"
-#include "sys/text.h"
 
 #include <string.h>
 
@@ -15,7 +15,7 @@ struct http {
 	struct http_message *request;
 	struct http_message *response;
 	const char *resource; /* the request's path and query */
-	char path[sizeof(((struct record *)0)->path)];
+	char *path;
 	bool reused;    /* the far socket has carried an earlier request */
 	bool responded; /* the final response's head has been passed on */
 };
@@ -28,6 +28,7 @@ void http_free(struct http *http)
 		return;
 	http_message_free(http->request);
 	http_message_free(http->response);
+	free(http->path);
 	free(http);
 }
 
@@ -38,6 +39,8 @@ static enum step await_request(struct client *client)
 	http_message_reset(http->response);
 	http->responded = false;
 	client->method = client->path = NULL;
+	drop_ptr(&http->path);
+	scrub_free(take_ptr(&client->scrub));
 	client->language = LANGUAGE_NONE;
 	client_set_deadline(client, REQUEST_TIMEOUT_S);
 	return client_then(client, read_request);
@@ -67,7 +70,13 @@ static enum step end_exchange(struct client *client)
 	    peer_has_unsent(&client->far))
 		return client_finish(client);
 	/* The wait for the next request starts once a slow reader has all of this response. */
-	return peer_has_unsent(&client->near) ? STEP_WAIT : await_request(client);
+	if (peer_has_unsent(&client->near))
+		return STEP_WAIT;
+	/* Some upstreams read only a connection's first request, and would pass the next one to the
+	 * server with their credentials in it. */
+	if (client->through_upstream && !client->routed)
+		client_hang_up(client);
+	return await_request(client);
 }
 
 static enum step fail_response(struct client *client, const char *fault)
@@ -79,13 +88,19 @@ static enum step fail_response(struct client *client, const char *fault)
 	return client_refuse(client, 502, &why);
 }
 
+/* Whether the upstream reads the request, and is not just a tunnel for it. */
+static bool talks_to_upstream(const struct client *client)
+{
+	return client->through_upstream && !client->routed && !client->http->request->upgrades;
+}
+
 /* Squid's error pages can quote the request, and with it the upstream's credentials. */
 static bool is_upstream_error(const struct client *client)
 {
 	const struct http_message *response = client->http->response;
 	const char *value = NULL;
-	return client->through_upstream && (response->parser.status_code == 407 ||
-					    http_message_find(response, "X-Squid-Error", &value));
+	return talks_to_upstream(client) && (response->parser.status_code == 407 ||
+					     http_message_find(response, "X-Squid-Error", &value));
 }
 
 static enum step pass_response_head(struct client *client)
@@ -99,6 +114,9 @@ static enum step pass_response_head(struct client *client)
 		return fail_response(client, "it switches protocols unasked");
 	if (http->request->parser.method == HTTP_HEAD)
 		response->body = BODY_OVER;
+	const char *fault = client->scrub ? routed_scrub_head(client, response) : NULL;
+	if (fault)
+		return fail_response(client, fault);
 	peer_print(&client->near, "HTTP/1.%d %03d %s\r\n", response->parser.http_minor, status,
 		   response->subject);
 	http_message_write_fields(response, &client->near, status < 200 || client_stays(http));
@@ -174,7 +192,7 @@ static enum step send_request(struct client *client)
 	struct target named = client->target;
 	named.port = named.port == PORT_HTTP ? PORT_NONE : named.port;
 	struct target_text authority = target_text(&named);
-	bool upstream = client->through_upstream;
+	bool upstream = talks_to_upstream(client);
 	bool whole_server = !upstream && strcmp(http->resource, "*") == 0;
 
 	peer_print(&client->far, "%s %s%s%s%s HTTP/1.%d\r\n%s", client->method,
@@ -182,9 +200,12 @@ static enum step send_request(struct client *client)
 		   http->resource[0] == '/' || whole_server ? "" : "/", http->resource,
 		   http->request->parser.http_minor,
 		   upstream ? client->proxy->orders.upstream_authorization : "");
-	if (http_message_find(http->request, "Host", &host) == 0)
+	if (client->routed && routed_send_fields(client, http->request) < 0)
+		return client_abort(client);
+	if (!client->routed && http_message_find(http->request, "Host", &host) == 0)
 		peer_print(&client->far, "Host: %s\r\n", authority.text);
-	http_message_write_fields(http->request, &client->far, http->request->keeps_alive);
+	http_message_write_fields(http->request, &client->far,
+				  http->request->keeps_alive && !upstream);
 	client_limit_idling(client);
 	return client_then(client, exchange);
 }
@@ -192,31 +213,34 @@ static enum step send_request(struct client *client)
 static enum step connect_server(struct client *client)
 {
 	/* TRACE would echo the upstream's credentials. */
-	if (client->through_upstream && client->http->request->parser.method == HTTP_TRACE)
+	if (talks_to_upstream(client) && client->http->request->parser.method == HTTP_TRACE)
 		return client_fail(client, 501, "TRACE is not passed to an upstream proxy");
+	/* An upstream would drop the Upgrade field, so it is asked for a tunnel. */
+	bool tunnels =
+		client->through_upstream && !client->routed && client->http->request->upgrades;
+	if (tunnels)
+		client_hang_up(client);
+	enum dial_use use = client->routed ? DIAL_TLS : tunnels ? DIAL_TUNNEL : DIAL_REQUESTS;
 	client->http->reused = client->connected;
 	if (!client->connected)
-		return dial_start(client, DIAL_REQUESTS, send_request);
+		return dial_start(client, use, send_request);
 	gate_record_allowed(client);
 	return client_then(client, send_request);
 }
 
+static enum step check_names(struct client *client)
+{
+	return routed_check_names(client, connect_server);
+}
+
 static enum step check_host_field(struct client *client)
 {
-	const char *host = NULL;
 	struct target named;
 	struct error err;
-	size_t count = http_message_find(client->http->request, "Host", &host);
-	if (count == 0)
-		return client_then(client, connect_server);
-	if (count > 1)
-		return gate_refuse_malformed(client, "it has more than one Host");
-	size_t size = strlen(host);
-	while (size > 0 && (host[size - 1] == ' ' || host[size - 1] == '\t'))
-		size--;
-	if (target_parse(host, size, &named, &err) < 0)
+	int found = http_message_host(client->http->request, &named, &err);
+	if (found < 0)
 		return gate_refuse_malformed(client, err.cause);
-	return gate_admit_name(client, &named, connect_server);
+	return found ? gate_admit_name(client, &named, check_names) : check_names(client);
 }
 
 static int find_target(struct http *http, struct target *target, struct error *err)
@@ -262,15 +286,19 @@ static enum step start_request(struct client *client)
 	struct error err;
 	if (http->request->parser.method == HTTP_CONNECT)
 		return start_tunnel(client);
+	if (client->routed && http->request->subject[0] != '/')
+		return gate_refuse_malformed(client, "on a route, its target must be a path");
 	if (find_target(http, &target, &err) < 0)
 		return gate_refuse_malformed(client, err.cause);
-	if (http->request->upgrades && http->request->body != BODY_OVER)
-		http->request->upgrades = false;
+	http->request->upgrades = http->request->upgrades && http->request->body == BODY_OVER;
 	/* A query often holds a token, so it is not logged. */
-	text_cut(http->path, sizeof(http->path), "%.*s", (int)strcspn(http->resource, "?#"),
-		 http->resource);
+	http->path = strndup(http->resource, strcspn(http->resource, "?#"));
+	if (!http->path)
+		return client_abort(client);
 	client->method = llhttp_method_name(http->request->parser.method);
 	client->path = http->path;
+	if (client->routed)
+		return routed_admit(client, http->request, http->path, connect_server);
 	return gate_admit(client, &target, check_host_field);
 }
 

@@ -5,6 +5,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* Overwrites the first byte of a name. No real one has it. */
+#define DROPPED ':'
+
 static int keep_text(struct evbuffer *buffer, const char *at, size_t size)
 {
 	/* llhttp refuses these, but a head is written from this text, so it is checked twice. */
@@ -35,6 +38,8 @@ static int on_field_end(llhttp_t *parser)
 static int on_chunk_data(llhttp_t *parser, const char *at, size_t size)
 {
 	const struct http_message *message = parser->data;
+	if (message->scrub)
+		return evbuffer_add(scrub_buffer(message->scrub), at, size);
 	if (size > 0) {
 		peer_print(message->sink, "%zx\r\n", size);
 		peer_send(message->sink, at, size);
@@ -153,6 +158,8 @@ static enum head finish_head(struct http_message *message)
 		return malformed(message, "it is not HTTP/1");
 
 	const char *coding = NULL;
+	if (http_message_find(message, "", &coding) > 0)
+		return malformed(message, "a field has no name");
 	size_t codings = http_message_find(message, "Transfer-Encoding", &coding);
 	if (codings > 0 &&
 	    (codings > 1 || strcasecmp(coding, "chunked") != 0 || !(parser->flags & F_CHUNKED) ||
@@ -161,7 +168,11 @@ static enum head finish_head(struct http_message *message)
 	message->body = find_body(parser);
 	message->left = message->body == BODY_COUNTED ? parser->content_length : UINT64_MAX;
 	message->keeps_alive = llhttp_should_keep_alive(parser);
-	message->upgrades = parser->upgrade;
+	/* After any other upgrade, such as to HTTP/2, more requests could follow unread. */
+	const char *protocol = NULL;
+	message->upgrades = parser->upgrade &&
+			    http_message_find(message, "Upgrade", &protocol) == 1 &&
+			    strcasecmp(protocol, "websocket") == 0;
 	llhttp_resume(parser);
 	return HEAD_READ;
 }
@@ -215,6 +226,34 @@ size_t http_message_find(const struct http_message *message, const char *name, c
 	return count;
 }
 
+int http_message_host(const struct http_message *message, struct target *host, struct error *err)
+{
+	const char *text = NULL;
+	size_t count = http_message_find(message, "Host", &text);
+	if (count != 1)
+		return count == 0 ? 0 : fail(err, NO_REMEDY, "it has more than one Host");
+	size_t size = strlen(text);
+	while (size > 0 && (text[size - 1] == ' ' || text[size - 1] == '\t'))
+		size--;
+	return target_parse(text, size, host, err) < 0 ? -1 : 1;
+}
+
+void http_message_drop(struct http_message *message,
+		       bool (*test)(const char *name, const void *arg), const void *arg)
+{
+	for (const char *name = NULL, *value = NULL; (name = next_field(message, name, &value));)
+		if (test(name, arg))
+			*(char *)name = DROPPED;
+}
+
+void http_message_scrub(struct http_message *message, const struct scrub *scrub)
+{
+	message->scrub = scrub;
+	scrub_mask(scrub, (unsigned char *)message->subject, strlen(message->subject));
+	scrub_mask(scrub, evbuffer_pullup(message->fields, -1),
+		   evbuffer_get_length(message->fields));
+}
+
 static bool is_passed_on(const struct http_message *message, const char *name)
 {
 	static const char *const own[] = { "Content-Length",
@@ -225,7 +264,7 @@ static bool is_passed_on(const struct http_message *message, const char *name)
 					   "TE",
 					   "Trailer",
 					   "Transfer-Encoding" };
-	if (strcasecmp(name, "Connection") == 0)
+	if (name[0] == DROPPED || strcasecmp(name, "Connection") == 0)
 		return false;
 	if (strcasecmp(name, "Upgrade") == 0)
 		return message->upgrades;
@@ -250,6 +289,40 @@ void http_message_write_fields(const struct http_message *message, struct peer *
 				     : "close");
 }
 
+/* Sends on what the scrub has done with. */
+static int release(struct http_message *message, struct peer *to, bool ended)
+{
+	bool framed = message->body == BODY_CHUNKED;
+	int size = scrub_settle(message->scrub, ended);
+	if (size <= 0)
+		return size;
+	if (framed)
+		peer_print(to, "%x\r\n", (unsigned)size);
+	if (evbuffer_remove_buffer(scrub_buffer(message->scrub), to->out, (size_t)size) != size)
+		return -1;
+	if (framed)
+		peer_send(to, "\r\n", 2);
+	return 0;
+}
+
+/* For a body that is not in chunks. */
+static int pass_scrubbed(struct http_message *message, struct peer *from, struct peer *to)
+{
+	/* A head and the start of its body go out together. */
+	bool moved = (peer_unread(from) == 0 || !to->writable) && peer_flush(to);
+	if (!to->writable || to->deaf)
+		return moved;
+	if (peer_unread(from) == 0)
+		moved = peer_fill(from) || moved;
+	size_t size = peer_unread(from) < message->left ? peer_unread(from) : (size_t)message->left;
+	if (evbuffer_remove_buffer(from->in, scrub_buffer(message->scrub), size) != (int)size)
+		return -1;
+	message->left -= size;
+	if (release(message, to, message->left == 0) < 0)
+		return -1;
+	return peer_flush(to) || moved || size > 0;
+}
+
 static int pass_chunks(struct http_message *message, struct peer *from, struct peer *to)
 {
 	bool moved = peer_flush(to);
@@ -263,6 +336,8 @@ static int pass_chunks(struct http_message *message, struct peer *from, struct p
 	if (code != HPE_OK && code != HPE_PAUSED)
 		return -1;
 	evbuffer_drain(from->in, used);
+	if (message->scrub && release(message, to, code == HPE_PAUSED) < 0)
+		return -1;
 	if (code == HPE_PAUSED) {
 		peer_print(to, "0\r\n\r\n");
 		message->body = BODY_OVER;
@@ -276,9 +351,12 @@ int http_message_pass_body(struct http_message *message, struct peer *from, stru
 	if (message->body == BODY_OVER)
 		return peer_flush(to);
 	int moved = message->body == BODY_CHUNKED ? pass_chunks(message, from, to)
+		    : message->scrub              ? pass_scrubbed(message, from, to)
 						  : peer_pass(from, to, &message->left);
 	bool ends = message->body == BODY_UNTIL_END && peer_is_spent(from) && !from->broken;
-	if (ends || message->left == 0) {
+	if (ends && message->scrub && release(message, to, true) < 0)
+		return -1;
+	if (moved >= 0 && (ends || message->left == 0)) {
 		message->body = BODY_OVER;
 		return 1;
 	}

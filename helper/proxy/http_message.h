@@ -3,6 +3,8 @@
 #pragma once
 
 #include "helper/proxy/peer.h"
+#include "helper/proxy/scrub.h"
+#include "policy/hosts.h"
 
 #include <llhttp.h>
 
@@ -28,7 +30,7 @@ struct http_message {
 	/* Once the head is read: */
 	char *subject; /* a request's target, or a response's reason */
 	bool keeps_alive;
-	bool upgrades;
+	bool upgrades; /* to a WebSocket */
 	enum body body;
 
 	struct evbuffer *line;
@@ -37,6 +39,7 @@ struct http_message {
 	char last_byte;
 	uint64_t left;
 	struct peer *sink;
+	const struct scrub *scrub;
 };
 
 /* Returns NULL if out of memory. MESSAGE may be NULL. */
@@ -51,6 +54,17 @@ enum head http_message_read_head(struct http_message *message, struct peer *from
 
 /* Returns how many fields are called NAME. *VALUE becomes the last one's, if there is one. */
 size_t http_message_find(const struct http_message *message, const char *name, const char **value);
+
+/* Returns 1 and fills HOST from the Host field, or 0 if there is none, or -1. */
+MUST_CHECK int http_message_host(const struct http_message *message, struct target *host,
+				 struct error *err);
+
+/* Leaves out the fields whose names TEST picks. */
+void http_message_drop(struct http_message *message,
+		       bool (*test)(const char *name, const void *arg), const void *arg);
+
+/* Masks the head now, and the body as it passes. SCRUB must last until the reset. */
+void http_message_scrub(struct http_message *message, const struct scrub *scrub);
 
 /* Writes the fields that are not for this hop alone, the framing, and the empty line. */
 void http_message_write_fields(const struct http_message *message, struct peer *to,

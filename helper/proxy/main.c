@@ -5,10 +5,12 @@
 #include "helper/proxy/listeners.h"
 #include "helper/proxy/names.h"
 #include "helper/proxy/resolver.h"
+#include "helper/proxy/signer.h"
 #include "sys/text.h"
 
 #include <err.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/resource.h>
 
 /* For doors, pipes and look-ups. Each client needs two more. */
@@ -52,12 +54,15 @@ static int start(struct proxy *proxy, struct error *err)
 	return channel_start(proxy, err);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	int type = 0;
 	if (getsockopt(PROXY_CHANNEL_FD, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof(type) }) <
 	    0)
 		errx(2, "Warden starts this program for each sandbox; see warden(1)");
+
+	if (argc == 2 && strcmp(argv[1], SIGNER_ARGUMENT) == 0)
+		signer_main();
 
 	struct proxy proxy = { 0 };
 	struct error err;

@@ -1,5 +1,7 @@
 #include "helper/proxy/peer.h"
 
+#include "helper/proxy/tls.h"
+
 #include <fcntl.h>
 #include <stdarg.h>
 #include <sys/socket.h>
@@ -69,6 +71,7 @@ void peer_close(struct peer *peer)
 	event_del(&peer->event);
 	close(peer->fd);
 	pipe_give_back(&peer->pipe);
+	tls_free(peer->tls);
 	if (peer->in)
 		evbuffer_free(peer->in);
 	if (peer->out)
@@ -83,11 +86,17 @@ void peer_spoil(struct peer *peer)
 		(void)setsockopt(peer->fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));
 }
 
+static struct evbuffer *wire(const struct peer *peer)
+{
+	return peer->tls ? tls_wire(peer->tls) : peer->out;
+}
+
 static void go_deaf(struct peer *peer)
 {
 	peer->deaf = true;
 	pipe_give_back(&peer->pipe);
 	evbuffer_drain(peer->out, evbuffer_get_length(peer->out));
+	evbuffer_drain(wire(peer), evbuffer_get_length(wire(peer)));
 }
 
 void peer_note(struct peer *peer, short events)
@@ -137,6 +146,8 @@ bool peer_fill(struct peer *peer)
 	static char bytes[READ_SIZE];
 	if (!peer->readable || peer->ended)
 		return false;
+	if (peer->tls)
+		return note_read(peer, tls_read(peer));
 	ssize_t got = recv(peer->fd, bytes, sizeof(bytes), 0);
 	if (got > 0 && evbuffer_add(peer->in, bytes, (size_t)got) < 0) {
 		errno = ENOMEM;
@@ -159,8 +170,13 @@ static ssize_t write_pipe(struct peer *peer)
 bool peer_flush(struct peer *peer)
 {
 	bool moved = false;
+	if (peer->tls && tls_seal(peer) < 0) {
+		go_deaf(peer);
+		return true;
+	}
 	while (peer->writable && peer_has_unsent(peer)) {
-		ssize_t wrote = peer->pipe ? write_pipe(peer) : evbuffer_write(peer->out, peer->fd);
+		ssize_t wrote =
+			peer->pipe ? write_pipe(peer) : evbuffer_write(wire(peer), peer->fd);
 		if (wrote > 0)
 			peer->bytes_written += (uint64_t)wrote;
 		else if (wrote < 0 && errno == EAGAIN)
@@ -191,19 +207,34 @@ bool peer_pass(struct peer *from, struct peer *to, uint64_t *left)
 	if (peer_has_unsent(to) || to->deaf || *left == 0 || peer_unread(from) > 0 ||
 	    !from->readable || from->ended)
 		return moved;
-	to->pipe = pipe_take();
+	to->pipe = from->tls || to->tls ? NULL : pipe_take();
 	if (!to->pipe)
 		return peer_fill(from) || moved;
 	ssize_t got = splice(from->fd, NULL, to->pipe->ends[1], NULL,
 			     *left < PIPE_SIZE ? (size_t)*left : PIPE_SIZE, SPLICE_F_NONBLOCK);
-	moved = note_read(from, got) || moved;
 	if (got <= 0) {
+		/* At TCP's urgent mark splice stops as if nothing followed, and recv does not. */
+		bool doubtful = got == 0 || errno == EAGAIN;
 		pipe_give_back(&to->pipe);
-		return moved;
+		return (doubtful ? peer_fill(from) : note_read(from, got)) || moved;
 	}
+	note_read(from, got);
 	to->pipe->held = (size_t)got;
 	*left -= (uint64_t)got;
 	peer_flush(to);
+	return true;
+}
+
+bool peer_end(struct peer *peer)
+{
+	if (peer->tls && !peer->deaf) {
+		tls_end(peer->tls);
+		peer_flush(peer);
+	}
+	if (peer_has_unsent(peer))
+		return false;
+	if (!peer->deaf && shutdown(peer->fd, SHUT_WR) < 0)
+		go_deaf(peer);
 	return true;
 }
 
@@ -214,7 +245,8 @@ size_t peer_unread(const struct peer *peer)
 
 bool peer_has_unsent(const struct peer *peer)
 {
-	return peer->pipe || evbuffer_get_length(peer->out) > 0;
+	return peer->pipe || evbuffer_get_length(peer->out) > 0 ||
+	       evbuffer_get_length(wire(peer)) > 0;
 }
 
 bool peer_is_spent(const struct peer *peer)

@@ -16,6 +16,7 @@ struct peer {
 	struct evbuffer *in;
 	struct evbuffer *out;
 	struct pipe *pipe; /* holds what goes before OUT; or NULL */
+	struct tls *tls;   /* or NULL */
 	bool readable;
 	bool writable;
 	bool ended;  /* nothing more will come from it */
@@ -46,6 +47,9 @@ bool peer_flush(struct peer *peer);
 /* Moves up to *LEFT bytes, first those in FROM->in, and takes them off *LEFT. Reads no more while
  * TO has yet to take the last. */
 bool peer_pass(struct peer *from, struct peer *to, uint64_t *left);
+
+/* Tells PEER that nothing follows what has been flushed. Returns false if that has to wait. */
+bool peer_end(struct peer *peer);
 
 size_t peer_unread(const struct peer *peer);
 bool peer_has_unsent(const struct peer *peer);

@@ -4,18 +4,24 @@
 #include "helper/proxy/gate.h"
 #include "helper/proxy/hello.h"
 #include "helper/proxy/http.h"
+#include "helper/proxy/routed.h"
+#include "helper/proxy/routing.h"
 #include "helper/proxy/socks.h"
 
 /* Moves one direction along, and passes on its end. Returns whether anything changed. */
-static bool pass(struct peer *from, struct peer *to, bool *shut)
+static bool pass(struct client *client, struct peer *from)
 {
+	bool inward = from == &client->far;
+	struct peer *to = inward ? &client->near : &client->far;
+	bool *shut = inward ? &client->near_shut : &client->far_shut;
 	uint64_t left = UINT64_MAX;
 	if (*shut)
 		return false;
-	bool moved = peer_pass(from, to, &left);
-	*shut = to->deaf || (peer_is_spent(from) && !peer_has_unsent(to));
-	if (*shut && !to->deaf && !from->broken)
-		(void)shutdown(to->fd, SHUT_WR);
+	bool moved = inward && client->scrub
+			     ? websocket_pass(&client->websocket, client->scrub, from, to)
+			     : peer_pass(from, to, &left);
+	*shut = to->deaf ||
+		(peer_is_spent(from) && !peer_has_unsent(to) && (from->broken || peer_end(to)));
 	return moved || *shut;
 }
 
@@ -32,9 +38,14 @@ static enum step judge(struct client *client, bool moved)
 enum step tunnel_relay(struct client *client)
 {
 	client->language = LANGUAGE_NONE;
-	bool moved = pass(&client->near, &client->far, &client->far_shut);
-	moved = pass(&client->far, &client->near, &client->near_shut) || moved;
+	bool moved = pass(client, &client->near);
+	moved = pass(client, &client->far) || moved;
 	return judge(client, moved);
+}
+
+static enum step named(struct client *client)
+{
+	return routed_check_names(client, tunnel_relay);
 }
 
 /* Holds the client's first bytes back until it is clear whether they are TLS, and for which name.
@@ -43,7 +54,7 @@ static enum step screen(struct client *client)
 {
 	struct peer *near = &client->near;
 	struct target name;
-	bool moved = pass(&client->far, near, &client->near_shut);
+	bool moved = pass(client, &client->far);
 	bool more = peer_fill(near);
 	if (peer_is_spent(near))
 		return client_then(client, tunnel_relay);
@@ -57,7 +68,7 @@ static enum step screen(struct client *client)
 		return client_then(client, tunnel_relay);
 	case HELLO_NAMED:
 		client->language = LANGUAGE_TLS;
-		return gate_admit_name(client, &name, tunnel_relay);
+		return gate_admit_name(client, &name, named);
 	case HELLO_INCOMPLETE:
 		if (peer_unread(near) > HELLO_MAX_SIZE)
 			return gate_refuse_limit(client, 400, "hello_bytes", HELLO_MAX_SIZE);
@@ -67,11 +78,15 @@ static enum step screen(struct client *client)
 	}
 }
 
+static bool is_forwarded(const struct client *client)
+{
+	return client->via == VIA_HOST_PORT || client->via == VIA_PUBLISH;
+}
+
 /* Port 80 carries HTTP, so each request on it is read and decided. */
 static bool carries_http(const struct client *client)
 {
-	return client->target.port == PORT_HTTP && client->via != VIA_HOST_PORT &&
-	       client->via != VIA_PUBLISH;
+	return client->target.port == PORT_HTTP && !is_forwarded(client);
 }
 
 static enum step established(struct client *client)
@@ -82,16 +97,22 @@ static enum step established(struct client *client)
 		socks_reply(client, 200);
 	client->language = LANGUAGE_NONE;
 	http_free(take_ptr(&client->http));
+	if (client->routed)
+		return routed_start(client);
 	if (carries_http(client))
 		return http_start(client, &client->target);
 	client_limit_idling(client);
-	bool forwarded = client->via == VIA_HOST_PORT || client->via == VIA_PUBLISH;
-	return client_then(client, forwarded ? tunnel_relay : screen);
+	return client_then(client, is_forwarded(client) ? tunnel_relay : screen);
 }
 
 static enum step admitted(struct client *client)
 {
 	client_hang_up(client);
+	client->routed = !is_forwarded(client) &&
+			 routes_find(routing_routes(client->proxy), &client->target);
+	/* A route's host is dialled only for a request that is allowed. */
+	if (client->routed)
+		return established(client);
 	return dial_start(client, carries_http(client) ? DIAL_REQUESTS : DIAL_TUNNEL, established);
 }
 

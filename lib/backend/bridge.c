@@ -11,7 +11,9 @@
 #include <sys/wait.h>
 #include <syslog.h>
 
-#define READY_TIMEOUT_MS 20000
+#define START_TIMEOUT_MS 20000
+/* Logins wait meanwhile, and ending a proxy lets nothing out. */
+#define RELOAD_TIMEOUT_MS 2000
 #define STOP_TIMEOUT_MS 2000
 
 static void await_knock(struct bridge *bridge);
@@ -75,9 +77,9 @@ static void on_report(evutil_socket_t fd, short what, void *arg)
 		lose_proxy(bridge, &err);
 }
 
-static int send_rules(struct bridge *bridge, struct error *err)
+static int send_rules(struct bridge *bridge, int timeout_ms, struct error *err)
 {
-	if (desk_send_grants(bridge, err) < 0)
+	if (desk_send_grants(bridge, err) < 0 || vault_send(bridge, err) < 0)
 		return -1;
 	int result = 0;
 	for (size_t i = 0; i < bridge->doors.count && result == 0; i++) {
@@ -92,10 +94,10 @@ static int send_rules(struct bridge *bridge, struct error *err)
 	/* If the proxy has ended, its last report says why. */
 	if (result < 0 && errno != EPIPE && errno != ECONNRESET)
 		return fail_errno(err, "cannot give warden-proxy its rules");
-	return serve_until(bridge, REPORT_READY, READY_TIMEOUT_MS, err);
+	return serve_until(bridge, REPORT_READY, timeout_ms, err);
 }
 
-static int become_proxy(void *arg, struct error *err)
+int bridge_become_proxy(void *arg, struct error *err)
 {
 	const struct bridge *bridge = arg;
 	if (chdir("/") < 0)
@@ -120,7 +122,7 @@ static int start_proxy(struct bridge *bridge, struct error *err)
 	struct child_program program = { .argv = (const char *[]){ PROXY_PROGRAM, NULL },
 					 .fds = fds,
 					 .fd_count = ARRAY_SIZE(fds),
-					 .prepare = become_proxy,
+					 .prepare = bridge_become_proxy,
 					 .arg = bridge };
 	bridge->proxy = child_spawn(&program, err);
 	if (bridge->proxy < 0)
@@ -130,7 +132,7 @@ static int start_proxy(struct bridge *bridge, struct error *err)
 		event_new(bridge->base, bridge->channel, EV_READ | EV_PERSIST, on_report, bridge);
 	if (!bridge->reports || event_add(bridge->reports, NULL) < 0)
 		return fail_memory(err);
-	return send_rules(bridge, err);
+	return send_rules(bridge, START_TIMEOUT_MS, err);
 }
 
 static void on_knock(evutil_socket_t fd, short what, void *arg)
@@ -183,21 +185,26 @@ static int lead_to_proxy(struct bridge *bridge, const struct plan *plan, struct 
 	return 0;
 }
 
-static int adopt_plan(struct bridge *bridge, const struct plan *plan, struct error *err)
+static int adopt_plan(struct bridge *bridge, struct plan *plan, struct error *err)
 {
 	struct document rules = { .fd = -1 };
+	struct document secrets = { .fd = -1 };
 	struct doors doors = { 0 };
-	if (document_of_rules(plan, &rules, err) < 0 || doors_open(bridge, plan, &doors, err) < 0 ||
+	if (vault_load(bridge, plan, &secrets, err) < 0 ||
+	    document_of_rules(plan, &rules, err) < 0 || doors_open(bridge, plan, &doors, err) < 0 ||
 	    lead_to_proxy(bridge, plan, err) < 0) {
 		drop_fd(&rules.fd);
+		drop_fd(&secrets.fd);
 		doors_close(&doors);
 		return -1;
 	}
 	ignore_knocks(bridge);
 	drop_fd(&bridge->rules.fd);
+	drop_fd(&bridge->secrets.fd);
 	doors_close(&bridge->doors);
 	bridge->plan = plan;
 	bridge->rules = rules;
+	bridge->secrets = secrets;
 	bridge->doors = doors;
 	return 0;
 }
@@ -215,7 +222,7 @@ static int find_proxy_user(struct bridge *bridge, const struct plan *plan, struc
 	return 0;
 }
 
-static int build(struct bridge *bridge, const struct plan *plan, struct error *err)
+static int build(struct bridge *bridge, struct plan *plan, struct error *err)
 {
 	bridge->pause = evtimer_new(bridge->base, on_pause_over, bridge);
 	bridge->flush = evtimer_new(bridge->base, on_flush, bridge->audit);
@@ -229,11 +236,11 @@ static int build(struct bridge *bridge, const struct plan *plan, struct error *e
 		(void)fail_errno(err, "cannot run " PROXY_PROGRAM);
 		return fail_remedy(err, "install Warden again");
 	}
+	if (!bridge->one_shot && find_proxy_user(bridge, plan, err) < 0)
+		return -1;
 	if (adopt_plan(bridge, plan, err) < 0 || desk_start(bridge, err) < 0)
 		return -1;
 	/* A login should be refused now if its proxy cannot start. */
-	if (!bridge->one_shot && find_proxy_user(bridge, plan, err) < 0)
-		return -1;
 	if (!bridge->one_shot && network_is_proxied(plan))
 		return start_proxy(bridge, err);
 	await_knock(bridge);
@@ -254,6 +261,7 @@ struct bridge *bridge_start(struct plan *plan, const struct spaces *spaces, stru
 				   .one_shot = plan->one_shot,
 				   .shared = network_is_shared(plan),
 				   .rules.fd = -1,
+				   .secrets.fd = -1,
 				   .names = -1,
 				   .route_socket = -1,
 				   .filter_socket = -1,
@@ -273,16 +281,21 @@ int bridge_reload(struct bridge *bridge, struct plan *plan, struct error *err)
 	/* A proxy that does not take the rules ends, and its connections with it. */
 	if (bridge->proxy == 0)
 		await_knock(bridge);
-	else if (send_rules(bridge, &why) < 0)
+	else if (send_rules(bridge, RELOAD_TIMEOUT_MS, &why) < 0)
 		lose_proxy(bridge, &why);
-	return 0;
+	if (bridge->doors.taken_port == 0)
+		return 0;
+	(void)fail(err, NO_REMEDY,
+		   "port %d of network.host_ports is in use inside, and opens only at a restart",
+		   bridge->doors.taken_port);
+	return 1;
 }
 
 int bridge_regrant(struct bridge *bridge, struct error *err)
 {
 	struct error why;
 	int result = desk_read_grants(bridge, err);
-	if (bridge->proxy > 0 && send_rules(bridge, &why) < 0)
+	if (bridge->proxy > 0 && send_rules(bridge, RELOAD_TIMEOUT_MS, &why) < 0)
 		lose_proxy(bridge, &why);
 	return result;
 }
@@ -302,6 +315,8 @@ void bridge_stop(struct bridge *bridge)
 	drop_event(&bridge->flush);
 	doors_close(&bridge->doors);
 	drop_fd(&bridge->rules.fd);
+	drop_fd(&bridge->secrets.fd);
+	signer_stop(&bridge->signer);
 	drop_fd(&bridge->names);
 	drop_fd(&bridge->route_socket);
 	drop_fd(&bridge->filter_socket);

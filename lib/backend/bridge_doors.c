@@ -200,9 +200,15 @@ int doors_open(struct bridge *bridge, const struct plan *plan, struct doors *doo
 	bool netlink = network_is_proxied(plan) && bridge->route_socket < 0;
 	if (make_doors_inside(bridge, fresh, count, netlink, err) < 0)
 		return -1;
-	for (size_t i = 0; i < count; i++)
-		if (start_listening(bridge, fresh[i], err) < 0)
+	for (size_t i = 0; i < count; i++) {
+		if (start_listening(bridge, fresh[i], err) == 0)
+			continue;
+		/* Or the agent could hold off a whole reload by listening there. */
+		if (errno != EADDRINUSE || fresh[i]->kind != DOOR_HOST_PORT)
 			return -1;
+		doors->taken_port = fresh[i]->port;
+		drop_fd(&fresh[i]->fd);
+	}
 	return 0;
 }
 

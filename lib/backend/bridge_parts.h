@@ -4,6 +4,7 @@
 #include "backend/bridge.h"
 #include "backend/bridge_desk.h"
 #include "backend/bridge_protocol.h"
+#include "backend/bridge_vault.h"
 #include "plan/network.h"
 
 #include <event2/event.h>
@@ -16,12 +17,13 @@ struct door {
 	enum door_kind kind;
 	int family;
 	int port;
-	int fd; /* -1 for IPv6 where the kernel has none */
+	int fd; /* -1 for IPv6 where the kernel has none, or a taken port */
 };
 
 struct doors {
 	struct door items[DOORS_MAX];
 	size_t count;
+	int taken_port; /* one of host_ports that the agent listens on; or 0 */
 };
 
 /* Bytes in a file in memory. */
@@ -42,6 +44,8 @@ struct bridge {
 	const struct plan *plan;
 	struct desk *desk;
 	struct document rules;
+	struct document secrets; /* without a descriptor if there are no routes */
+	struct signer signer;
 	struct doors doors;
 	int names;
 	int route_socket; /* netlink, inside */
@@ -58,6 +62,9 @@ struct bridge {
 	struct stat name_files[2]; /* as the proxy last got them */
 	bool name_files_sent;
 };
+
+/* bridge.c: a child_step, whose argument is the bridge. */
+int bridge_become_proxy(void *arg, struct error *err);
 
 /* bridge_doors.c */
 

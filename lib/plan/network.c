@@ -18,6 +18,11 @@ bool network_is_proxied(const struct plan *plan)
 
 int network_secret_files(struct plan *plan, string_vec *paths, struct error *err)
 {
+	VEC_EACH (secret, settings_list(&plan->policy.values, "secrets")) {
+		const char *source = settings_text(secret->fields, "file");
+		if (source && vec_add(&plan->arena, paths, err, source) < 0)
+			return -1;
+	}
 	const char *file = settings_text(&plan->policy.values, "network.upstream_credentials");
 	return file ? vec_add(&plan->arena, paths, err, file) : 0;
 }
@@ -105,10 +110,15 @@ int network_plan_build(struct plan *plan, struct error *err)
 		return -1;
 	if (!network_is_proxied(plan))
 		return 0;
-	return add_variables(plan, own_name, err) < 0 ? -1 : warn_of_rules(plan, err);
+	if (add_variables(plan, own_name, err) < 0 || warn_of_rules(plan, err) < 0)
+		return -1;
+	return network_plan_routes(plan, err);
 }
 
 json_t *network_describe(const struct plan *plan)
 {
-	return network_rules_to_json(&plan->network->rules);
+	json_auto_t *rules = network_rules_to_json(&plan->network->rules);
+	return json_object_set_new(rules, "routes", routes_describe(&plan->policy)) < 0
+		       ? NULL
+		       : take_ptr(&rules);
 }

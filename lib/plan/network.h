@@ -3,6 +3,7 @@
 
 #include "plan/plan.h"
 #include "policy/network.h"
+#include "policy/routes.h"
 
 #include <stdio.h>
 
@@ -23,10 +24,29 @@ json_t *network_describe(const struct plan *plan);
 MUST_CHECK int network_explain(const struct plan *plan, const char *target, FILE *out,
 			       struct error *err);
 
+/* A file by which programs trust the sandbox's CA. It is empty in the plan until the bridge, which
+ * has the CA made, fills it in. */
+struct trust_file {
+	const char *path;
+	enum trust_form {
+		TRUST_ALONE,
+		TRUST_BUNDLE, /* after the host's certificates */
+		TRUST_JAVA,
+	} form;
+};
+
 struct network_plan {
 	struct network_rules rules;
 	const char *credentials_file; /* the upstream's; or NULL */
+	route_vec routes;
+	setting_vec secrets;                /* the sources of those that ROUTES use */
+	VEC(struct trust_file) trust_files; /* none if the sandbox has no CA */
+	const char *system_bundle;          /* the host's; or NULL */
+	const char *java_store;             /* likewise */
 };
+
+/* A step of network_plan_build, for a sandbox with a proxy. */
+MUST_CHECK int network_plan_routes(struct plan *plan, struct error *err);
 
 /* Whether the sandbox's way out is the proxy. */
 bool network_is_proxied(const struct plan *plan);

@@ -3,6 +3,8 @@
 
 #include "policy/grants.h"
 
+#include <ifaddrs.h>
+#include <net/if.h>
 #include <string.h>
 
 static void explain_allowed(const struct network_rules *rules, const struct target *target,
@@ -28,19 +30,96 @@ static void explain_allowed(const struct network_rules *rules, const struct targ
 			rules->opa_decision);
 }
 
-static void explain_port(const struct network_rules *rules, const struct target *target, FILE *out)
+static void print_words(const char *title, const string_vec *words, FILE *out)
+{
+	fprintf(out, "    %s:%s", title, words->count == 0 ? " any" : "");
+	VEC_EACH (word, words)
+		fprintf(out, " %s", *word);
+	fputc('\n', out);
+}
+
+static void explain_routes(const route_vec *routes, const struct target *target, FILE *out)
+{
+	if (!routes_find(routes, target)) {
+		fprintf(out, "%s: denied\n  it has a route, so it is reached only over TLS\n",
+			target_text(target).text);
+		return;
+	}
+	fprintf(out, "%s: allowed\n", target_text(target).text);
+	VEC_EACH (route, routes) {
+		if (!target_equal(&route->target, target))
+			continue;
+		fprintf(out, "  over TLS, by a route (%s)\n", route->origin);
+		print_words("methods", &route->methods, out);
+		print_words("paths", &route->paths, out);
+		if (route->secret)
+			fprintf(out, "    secret: %s, in %s\n", route->secret, route->header);
+	}
+}
+
+static void explain_loopback(const struct network_rules *rules, const struct target *target,
+			     FILE *out)
+{
+	bool forwarded = ports_hold(&rules->host_ports, target->port);
+	fprintf(out, "%s: %s\n", target_text(target).text,
+		forwarded ? "allowed\n  it is the host's, by network.host_ports"
+			  : "the sandbox's own\n  to reach the host's, add the port to "
+			    "network.host_ports");
+	if (!forwarded && network_decide(rules, target).allowed)
+		fputs("  but the host's, for a program that asks the proxy: "
+		      "network.allow_addresses holds it\n",
+		      out);
+}
+
+static bool is_own(const struct address *address)
+{
+	struct ifaddrs *first = NULL;
+	bool found = false;
+	if (getifaddrs(&first) < 0)
+		return false;
+	for (const struct ifaddrs *at = first; at && !found; at = at->ifa_next) {
+		int family = at->ifa_addr ? at->ifa_addr->sa_family : AF_UNSPEC;
+		if (family != AF_INET && family != AF_INET6)
+			continue;
+		struct address_range own = { address_from_socket(at->ifa_addr), 128 };
+		if ((at->ifa_flags & IFF_LOOPBACK) && at->ifa_netmask) {
+			struct address mask = address_from_socket(at->ifa_netmask);
+			own = range_around(&own.first, &mask);
+		}
+		found = range_holds(&own, address);
+	}
+	freeifaddrs(first);
+	return found;
+}
+
+/* As the proxy does, which also checks the address that it is about to dial. */
+static struct decision decide(const struct network_rules *rules, const struct target *target)
+{
+	struct decision decision = network_decide(rules, target);
+	struct address address;
+	if (!decision.allowed || network_uses_upstream(rules, target) ||
+	    !target_address(target, &address) || !is_own(&address))
+		return decision;
+	range_vec own = { &(struct address_range){ address, 128 }, 1, 1 };
+	struct decision second = network_decide_address(rules, &address, target->port, &own);
+	return second.allowed ? decision : second;
+}
+
+static void explain_port(const struct network_rules *rules, const route_vec *routes,
+			 const struct target *target, FILE *out)
 {
 	struct address address;
 	if (target_address(target, &address) && (address_equal(&address, &address_loopback_v4) ||
 						 address_equal(&address, &address_loopback_v6))) {
-		fprintf(out, "%s: %s\n", target_text(target).text,
-			ports_hold(&rules->host_ports, target->port)
-				? "allowed\n  it is the host's, by network.host_ports"
-				: "the sandbox's own\n  to reach the host's, add the port to "
-				  "network.host_ports");
+		explain_loopback(rules, target, out);
 		return;
 	}
-	struct decision decision = network_decide(rules, target);
+	struct decision decision = decide(rules, target);
+	bool unlisted = decision.reason == REASON_UNLISTED;
+	if ((decision.allowed || unlisted) && routes_claim(routes, target)) {
+		explain_routes(routes, target, out);
+		return;
+	}
 	if (decision.allowed) {
 		explain_allowed(rules, target, &decision, out);
 		return;
@@ -74,7 +153,7 @@ int network_explain(const struct plan *plan, const char *target, FILE *out, stru
 	    grants_load(plan->policy.account.name, &arena, &with_grants, err) < 0)
 		return -1;
 	if (asked.port != PORT_NONE) {
-		explain_port(rules, &asked, out);
+		explain_port(rules, &plan->network->routes, &asked, out);
 		return 0;
 	}
 	/* With no port: the one that the deciding rule names, or else that of HTTPS. */
@@ -82,6 +161,6 @@ int network_explain(const struct plan *plan, const char *target, FILE *out, stru
 	asked.port = PORT_HTTPS;
 	if (rule && rule->port > 0 && !network_decide(rules, &asked).allowed)
 		asked.port = rule->port;
-	explain_port(rules, &asked, out);
+	explain_port(rules, &plan->network->routes, &asked, out);
 	return 0;
 }

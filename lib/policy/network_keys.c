@@ -154,8 +154,6 @@ const struct policy_key network_keys[] = {
 	{ "network.upstream_bypass", KEY_LIST, .check = check_host },
 	{ "network.upstream_credentials", KEY_TEXT, .check = key_check_path },
 	{ "network.unsafe_allow_remote_proxy", KEY_FLAG, .fallback = "false" },
-	{ "secrets", KEY_RECORDS, .unbuilt = true },
-	{ "routes", KEY_RECORDS, .unbuilt = true },
 	{ "opa.url", KEY_TEXT, .check = check_opa_url },
 	{ "opa.decision", KEY_TEXT, .check = check_opa_decision },
 	{ 0 },

@@ -166,7 +166,7 @@ for url in sys.argv[1:]: print(u.urlopen(url).read().decode(), end=\"\")'"
 	run -0 as_agent 'curl -fsS http://a.example.com/unframed'
 	output_is 'until the end'
 	run -18 as_agent 'curl -fsS http://a.example.com/short'
-	run -0 as_agent "$WIRE send 'GET http://a.example.com/upgrade HTTP/1.1\r\nConnection: Upgrade\r\nUpgrade: echo\r\n\r\nping\n'"
+	run -0 as_agent "$WIRE send 'GET http://a.example.com/upgrade HTTP/1.1\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\nping\n'"
 	output_has PING
 }
 

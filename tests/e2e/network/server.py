@@ -51,6 +51,11 @@ class Web(SimpleHTTPRequestHandler):
             self.reply(f"hello from {self.headers['Host']}\n")
         elif path == "/headers":
             self.reply(str(self.headers))
+        elif path == "/chunked-headers":
+            text = str(self.headers).encode()
+            self.close_connection = False
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
+                             b"%x\r\n%s\r\n0\r\n\r\n" % (len(text), text))
         elif path == "/port":
             self.reply(f"{self.client_address[1]}\n")
         elif path == "/stream":
@@ -63,7 +68,8 @@ class Web(SimpleHTTPRequestHandler):
         elif path == "/short":
             self.reply_and_close(b"HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\nshort")
         elif path == "/upgrade":
-            self.wfile.write(b"HTTP/1.1 101 OK\r\nConnection: upgrade\r\nUpgrade: echo\r\n\r\n")
+            self.wfile.write(b"HTTP/1.1 101 OK\r\nConnection: upgrade\r\nUpgrade: %s\r\n\r\n"
+                             % self.headers.get("Upgrade", "h2c").encode())
             self.reply_and_close(self.rfile.readline().upper())
         else:
             super().do_GET()

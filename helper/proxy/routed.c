@@ -1,0 +1,152 @@
+#include "helper/proxy/routed.h"
+
+#include "helper/proxy/certificates.h"
+#include "helper/proxy/gate.h"
+#include "helper/proxy/http.h"
+#include "helper/proxy/journal.h"
+#include "helper/proxy/routing.h"
+#include "helper/proxy/tls.h"
+
+#include <string.h>
+
+static enum step refuse(struct client *client, const struct error *why)
+{
+	return gate_refuse_route(client, ROUTE_RULE, why);
+}
+
+static enum step shake_hands(struct client *client)
+{
+	const char *fault = NULL;
+	struct error why;
+	int done = tls_shake_hands(&client->near, &fault);
+	if (done >= 0)
+		return done ? http_start(client, &client->target) : STEP_WAIT;
+	(void)fail(&why, NO_REMEDY,
+		   "TLS failed (%s): a client must name %s, and trust the sandbox's CA", fault,
+		   client->target.host);
+	return refuse(client, &why);
+}
+
+enum step routed_start(struct client *client)
+{
+	struct error err;
+	SSL *ssl = certificates_accept(routing_certificates(client->proxy), &client->target, &err);
+	if (!ssl)
+		gate_record_failure(client, error_line(&err).text);
+	if (tls_start(&client->near, ssl) < 0)
+		return client_abort(client);
+	client_set_deadline(client, REQUEST_TIMEOUT_S);
+	return client_then(client, shake_hands);
+}
+
+const char *routed_claimed_name(const struct client *client)
+{
+	const route_vec *routes = routing_routes(client->proxy);
+	struct target other = { .port = client->target.port };
+	if (routes_claim(routes, &client->target))
+		return client->target.host;
+	if (client->other_name)
+		RECORD_SET(other.host, client->other_name);
+	return routes_claim(routes, &other) ? client->other_name : NULL;
+}
+
+enum step routed_check_names(struct client *client, client_step *next)
+{
+	const char *name = routed_claimed_name(client);
+	struct error why;
+	if (!name)
+		return client_then(client, next);
+	(void)fail(&why, "use https://, with that name in the URL",
+		   "%s has a route, so it is reached only over TLS and by its own name", name);
+	return refuse(client, &why);
+}
+
+static bool names_target(const struct http_message *request, const struct target *target)
+{
+	struct target named;
+	struct error err;
+	return http_message_host(request, &named, &err) > 0 &&
+	       strcmp(named.host, target->host) == 0 &&
+	       (named.port == PORT_NONE || named.port == target->port);
+}
+
+static int judge(const struct client *client, const struct http_message *request, char *path,
+		 struct error *why)
+{
+	const route_vec *routes = routing_routes(client->proxy);
+	struct target_text name = target_text(&client->target);
+	if (!names_target(request, &client->target))
+		return fail(why, NO_REMEDY, "a request to %s must have that as its Host",
+			    name.text);
+	if (strchr(request->subject, '#') || !route_path_clean(path))
+		return fail(why, "send the plain path, with no \"..\" in any form",
+			    "a server could read this path as another");
+	const struct route *route = routes_match(routes, &client->target, client->method, path);
+	if (!route)
+		return fail(why, "to allow it, change the route's methods or paths",
+			    "no route to %s allows %s %.200s", name.text, client->method, path);
+	if (route->secret && request->parser.method == HTTP_TRACE)
+		return fail(why, NO_REMEDY, "TRACE would echo the credential for %s", name.text);
+	return 0;
+}
+
+enum step routed_admit(struct client *client, const struct http_message *request, char *path,
+		       client_step *next)
+{
+	struct error why;
+	if (judge(client, request, path, &why) < 0)
+		return refuse(client, &why);
+	return gate_admit(client, &client->target, next);
+}
+
+static bool is_replaced(const char *name, const void *arg)
+{
+	const struct route *route = arg;
+	return route_reserves_field(name) ||
+	       (route->header && field_names_equal(name, route->header));
+}
+
+/* Each would have a secret come back compressed, or in pieces. */
+static bool defeats_scrubbing(const char *name, const void *unused)
+{
+	(void)unused;
+	static const char *const names[] = { "Accept-Encoding", "Range", "If-Range",
+					     "Request-Range", "Sec-WebSocket-Extensions" };
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (field_names_equal(name, names[i]))
+			return true;
+	return false;
+}
+
+int routed_send_fields(struct client *client, struct http_message *request)
+{
+	/* Asked again, as there may have been a reload meanwhile. */
+	const struct route *route = routes_match(routing_routes(client->proxy), &client->target,
+						 client->method, client->path);
+	if (!route || !client->far.tls)
+		return -1;
+	const struct credential *credential = routing_credential(client->proxy, route);
+	struct target host = client->target;
+	host.port = host.port == PORT_HTTPS ? PORT_NONE : host.port;
+	http_message_drop(request, is_replaced, route);
+	peer_print(&client->far, "Host: %s\r\n%s", target_text(&host).text, credential->field);
+	if (credential->secrets.count == 0)
+		return 0;
+	http_message_drop(request, defeats_scrubbing, NULL);
+	peer_print(&client->far, "Accept-Encoding: identity\r\n");
+	client->scrub = scrub_new(&credential->secrets);
+	return client->scrub ? 0 : -1;
+}
+
+const char *routed_scrub_head(const struct client *client, struct http_message *response)
+{
+	const char *coding = "identity";
+	if (response->body != BODY_OVER &&
+	    (http_message_find(response, "Content-Encoding", &coding) > 1 ||
+	     (coding[0] && strcasecmp(coding, "identity") != 0)))
+		return "it is compressed, so it cannot be searched for the secret";
+	if (response->parser.status_code == 206)
+		return "it is partial, so it cannot be searched for the secret";
+	http_message_scrub(response, client->scrub);
+	return NULL;
+}

@@ -1,0 +1,12 @@
+/* The files by which programs inside trust the sandbox's CA. */
+#pragma once
+
+#include "backend/signer_protocol.h"
+#include "plan/plan.h"
+
+/* The host's trusted certificates as text that PLAN owns, empty if it has none; or NULL. */
+MUST_CHECK const char *trust_read_bundle(struct plan *plan, struct error *err);
+
+/* Gives PLAN's trust files their content: AUTHORITY, added to BUNDLE or to Java's store. */
+MUST_CHECK int trust_fill(struct plan *plan, const char *bundle, const struct authority *authority,
+			  struct error *err);

@@ -1,0 +1,55 @@
+/* Routes: the hosts whose TLS the proxy ends, and what a request to one may be. No I/O. */
+#pragma once
+
+#include "policy/hosts.h"
+#include "sys/arena.h"
+
+#include <jansson.h>
+
+/* What stands for a route where the log names a rule. */
+#define ROUTE_RULE "routes"
+#define SECRET_MARK "{{secret}}"
+#define SECRET_MAX_SIZE 8192
+
+struct policy;
+
+struct route {
+	struct target target;
+	const char *origin; /* FILE:LINE */
+	string_vec methods; /* none means all */
+	string_vec paths;   /* likewise */
+	const char *secret; /* its id; or NULL, and then so is the rest */
+	const char *header;
+	const char *value; /* holds SECRET_MARK once; NULL with BASIC_USER */
+	const char *basic_user;
+};
+
+typedef VEC(struct route) route_vec;
+
+/* An array that the caller owns, or NULL. It is what `warden plan` prints and the proxy gets. */
+json_t *routes_describe(const struct policy *policy);
+
+/* Fills ROUTES, which starts zeroed, from ARENA. LIST need not outlast them. */
+MUST_CHECK int routes_from_json(struct arena *arena, json_t *list, route_vec *routes,
+				struct error *err);
+
+/* The first route for TARGET, or NULL. */
+const struct route *routes_find(const route_vec *routes, const struct target *target);
+
+/* Whether TARGET is a route's host, on the route's port or on that of plain HTTP. */
+bool routes_claim(const route_vec *routes, const struct target *target);
+
+/* The route for TARGET that allows the request, or NULL. Of several, that with the longest
+ * matching pattern. PATH has been through route_path_clean. */
+const struct route *routes_match(const route_vec *routes, const struct target *target,
+				 const char *method, const char *path);
+
+/* Decodes in PATH the escapes that mean the same as their characters. Returns false if a server
+ * might find a dot segment in it, or if it is no path. */
+MUST_CHECK bool route_path_clean(char *path);
+
+/* Whether the proxy writes or removes the field NAME on every routed request. */
+bool route_reserves_field(const char *name);
+
+/* Whether some server would take the two for one field. */
+bool field_names_equal(const char *left, const char *right);
