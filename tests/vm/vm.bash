@@ -77,7 +77,6 @@ vm_with_warden() {
 	"$VM_TOOLS/pack" /var/tmp/warden.deb
 	vm_wait
 	vm_put /var/tmp/warden.deb
-	tar -C / -c usr/local/bin/try-syscall | vm 'tar -C / -x'
 	vm 'bash -e' <<-'EOF'
 		cp -a /etc/pam.d pam.before
 		mkdir -p .ssh

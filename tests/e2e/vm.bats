@@ -1,0 +1,246 @@
+#!/usr/bin/env bats
+# The package on a real host: Debian's kernel, systemd, logind and cgroup v2, in one virtual machine.
+# shellcheck disable=SC2016
+
+load helpers
+load ../vm/vm
+load vm
+
+setup_file() {
+	vm_supported || return 0
+	vm_with_warden </dev/null
+	vm bash -e <<-EOF
+		$(declare -f install_where)
+		install_where
+		mkdir /etc/systemd/logind.conf.d
+		printf '[Login]\nKillUserProcesses=yes\nUserStopDelaySec=0\n' >/etc/systemd/logind.conf.d/test.conf
+		systemctl restart systemd-logind
+	EOF
+}
+
+setup() {
+	vm_supported || skip "the virtual machine needs Debian 12 on x86-64"
+}
+
+@test "ssh, su, sudo and cron are confined, and another account is not" {
+	vm 'echo "@reboot agent /usr/local/bin/where >cron.out" >/etc/cron.d/test; rm /run/crond.reboot; systemctl restart cron'
+	run -0 vm 'cd /; ssh agent@localhost where; ssh -tt agent@localhost where | tr -d "\r"
+		su - agent -c where; sudo -u agent where; ssh plain@localhost where'
+	output_is $'inside\ninside\ninside\ninside\noutside'
+	vm_until 'grep -x inside /home/agent/cron.out'
+}
+
+@test "the account has no user manager and no process outside, and no unit is left failed" {
+	run -0 vm_ssh plain 'systemd-run --user -qP where'
+	output_is outside
+	run ! vm_ssh agent 'XDG_RUNTIME_DIR=/run/user/$(id -u) systemd-run --user -qP where'
+	output_has 'Failed to connect to bus'
+
+	vm 'loginctl enable-linger agent'
+	vm_ssh agent 'tmux new-session -d "sleep 1000"'
+	run -0 vm 'ps -u agent -o pidns= | sort -u; ps -p 1 -o pidns='
+	((${#lines[@]} == 2 && lines[0] != lines[1]))
+	no_failed_unit
+}
+
+@test "with the drop-in's program missing, the gate still refuses a user manager and others get one" {
+	vm 'mv /usr/libexec/warden/warden-confined /root'
+	run vm 'unit=user@$(id -u agent); systemctl start $unit; systemctl is-active $unit
+		systemctl reset-failed $unit; ssh plain@localhost systemctl --user is-active default.target'
+	vm 'mv warden-confined /usr/libexec/warden; loginctl disable-linger agent'
+	[[ ${lines[-2]} == failed && ${lines[-1]} == active ]]
+}
+
+@test "tmux survives logout with KillUserProcesses=yes, which ends another account's" {
+	vm 'warden stop agent'
+	vm_ssh agent 'tmux new-session -d -s work "sleep 1000"'
+	vm_ssh plain 'tmux new-session -d -s work "sleep 1000"'
+	vm_until '! pgrep -u plain tmux && [[ -z $(loginctl list-sessions --no-legend) ]]'
+	vm_ssh agent 'tmux has-session -t work'
+}
+
+@test "a sandbox survives a restart of sshd, journald, logind and cron, and still logs" {
+	vm 'systemctl restart ssh systemd-journald systemd-logind cron && systemctl daemon-reexec'
+	vm 'journalctl -n 0 --cursor-file cursor' >/dev/null
+	vm_ssh agent 'tmux has-session -t work && curl -s -o /dev/null http://after.example.com/'
+	vm_until 'journalctl --after-cursor "$(<cursor)" | grep "sshd.*session closed for user agent"'
+	vm_until 'journalctl -t warden-helper --facility authpriv | grep after.example.com'
+}
+
+@test "a sandbox that a cron job started survives the end of cron" {
+	vm 'warden stop agent; echo "@reboot agent tmux new-session -d -s job sleep 1000" >/etc/cron.d/test
+		rm /run/crond.reboot; systemctl restart cron'
+	vm_until 'pgrep -u agent -x sleep'
+	vm 'rm /etc/cron.d/test; systemctl kill -s KILL cron'
+	vm_agent 'tmux has-session -t job'
+}
+
+@test "file rules hold on this kernel, and reload changes them under a running process" {
+	vm 'install -d -o agent /srv/project /srv/docs; echo hunter2 | tee /srv/project/{.env,notes} >/srv/docs/page'
+	vm_policy 'filesystem = { write = [ "/srv/project" ]; read = [ "/srv/docs" ]; hide = [ "/srv/project/**/.env" ]; };'
+	run -0 vm_agent 'cd /srv; tmux new-session -d sleep 1000; grep -ls hunter2 project/{.env,notes} docs/page
+		for dir in project docs /usr; do touch $dir/new 2>/dev/null && echo wrote $dir; done
+		mv project/.env project/moved 2>/dev/null || echo pinned'
+	output_is $'project/notes\ndocs/page\nwrote project\npinned'
+
+	vm 'cat >/etc/warden.conf; warden reload' \
+		<<<'filesystem = { write = [ "/srv/project", "/srv/docs" ]; hide = [ "/srv/project/notes" ]; };'
+	run -0 vm_agent 'cd /srv; tmux has-session && touch docs/new && grep -ls hunter2 project/{.env,notes} || true'
+	output_is project/.env
+}
+
+@test "the proxy reaches an allowed server by each route, and nothing else" {
+	vm 'echo 127.0.0.2 good.example.com bad.example.com >>/etc/hosts
+		systemd-run -q python3 -m http.server -b 127.0.0.2 -d /srv/docs 80'
+	vm_until 'curl -fs good.example.com/page'
+	vm_policy 'network = { allow = [ "good.example.com" ]; allow_addresses = [ "127.0.0.2/32" ]; };'
+	run -0 vm_agent 'for host in good.example.com bad.example.com 127.0.0.2; do
+			for way in -g -p "-x socks5h://127.0.0.1:3128" "--noproxy *"; do
+				(set -f; curl -fs $way http://$host/page >/dev/null) && printf y || printf n
+			done
+			echo
+		done'
+	output_is $'yyyy\nnnnn\nnnnn'
+	vm_until 'warden log agent --denied | grep bad.example.com'
+}
+
+@test "a refused syscall is logged by name" {
+	run ! vm_agent 'unshare -U true'
+	vm_until 'warden log agent --denied | grep "syscall.*unshare"'
+}
+
+@test "warden exec confines an ordinary user's command" {
+	run -0 vm_ssh plain 'mkdir -p work .aws && echo key >.aws/credentials && cd work && git init -q &&
+		warden exec --allow good.example.com -- sh -c "warden inside && touch new && curl -fs good.example.com/page
+			cat ~/.aws/credentials; touch ~/new .git/hooks/new; true" 2>/dev/null; ls new ~/new .git/hooks/new 2>/dev/null; true'
+	output_is $'hunter2\nnew'
+}
+
+@test "the memory limit ends a hog inside, with swap to spare, and is logged" {
+	local hog='python3 -c "bytes([1]) * (200 << 20)"'
+	vm 'fallocate -l 400M /swap && chmod 600 /swap && mkswap -q /swap && swapon /swap'
+	vm_agent "$hog"
+	vm_policy 'resources = { memory_mb = 96; };'
+	run -0 vm_ssh agent "tmux new-session -d sleep 1000; $hog; echo \$?; tmux has-session"
+	[[ ${lines[-1]} == 137 ]]
+	limit_logged memory
+}
+
+@test "the process limit covers all logins together, is logged, and warden stop still works" {
+	local fill='python3 -c "
+import os, time
+for count in range(60):
+    try:
+        if os.fork() == 0:
+            os.closerange(0, 3), time.sleep(1000)
+    except OSError:
+        break
+print(count)"'
+	vm_policy 'resources = { processes = 90; };'
+	run -0 vm_agent "$fill"
+	output_is 59
+	vm 'systemctl daemon-reload'
+	run -0 vm_ssh agent "$fill"
+	((output < 30))
+	limit_logged processes
+	vm 'warden stop agent'
+	nothing_left
+}
+
+@test "the CPU, disk and /tmp limits bite" {
+	vm_policy 'resources = { cpu_cores = 0.25; io_mb_per_s = 2; tmp_mb = 8; };'
+	# A limit puts a floor under a time, which no load on the machine can break.
+	run -0 vm_agent 'tmux new-session -d sleep 1000; python3 -c "
+import time
+start = time.time(), time.process_time()
+while time.process_time() - start[1] < 1: pass
+print(int(time.time() - start[0]))"
+		start=$SECONDS; dd if=/dev/zero of=big bs=1M count=12 oflag=direct status=none; echo $((SECONDS - start))
+		head -c 4M /dev/zero >/tmp/small && ! head -c 9M /dev/zero 2>/dev/null >/tmp/big'
+	((lines[0] >= 3 && lines[1] >= 4))
+	vm 'grep -r "^nr_throttled [1-9]" --include cpu.stat /sys/fs/cgroup | grep warden'
+}
+
+@test "warden exec has limits through the user's systemd, and fails without one" {
+	local hog='mkdir -p work && cd work && warden exec -- python3 -c "bytes([1]) * (200 << 20)"; echo $?'
+	vm_policy 'resources = { memory_mb = 400; };'
+	run -0 vm_ssh plain "$hog"
+	output_is 0
+	vm_policy 'resources = { memory_mb = 96; };'
+	run -0 vm_ssh plain "$hog"
+	[[ ${lines[-1]} == 137 ]]
+	vm_until 'grep limit.*memory ~plain/.local/state/warden/exec.jsonl && ! pgrep -u plain'
+	run -0 vm "cd ~plain && setpriv --reuid plain --regid plain --init-groups --reset-env sh -c ${hog@Q}"
+	output_has resources
+	[[ ${lines[-1]} == 125 ]]
+	nothing_left
+}
+
+@test "freeze pauses all that runs and refuses logins, until thaw" {
+	vm_policy ''
+	vm_ssh agent 'tmux new-session -d "while sleep 0.1; do echo >>ticks; done"'
+	vm_until 'test -s ~agent/ticks'
+	vm 'warden freeze agent && : >~agent/ticks'
+	run ! vm_ssh agent true
+	output_has frozen
+	vm 'test ! -s ~agent/ticks && warden thaw agent'
+	vm_until 'test -s ~agent/ticks'
+	vm 'warden freeze agent && warden stop agent'
+	nothing_left
+}
+
+@test "a killed helper takes its sandbox with it, and the next login gets a new one" {
+	vm_agent 'tmux new-session -d sleep 1000'
+	vm 'kill -KILL "$(pgrep -x warden-helper)"'
+	nothing_left
+	[[ $(vm_agent where) == inside ]]
+}
+
+@test "status and enter see the sandbox" {
+	vm_agent 'tmux new-session -d -s work sleep 1000'
+	run -0 vm 'warden status --json | jq -e . >/dev/null && warden status'
+	output_has agent
+	run -0 vm 'warden enter agent -- sh -c "tmux has-session -t work && where"'
+	output_has inside
+}
+
+@test "doctor finds no gap here, and finds a unit that runs as the account" {
+	vm_policy ''
+	vm 'warden doctor'
+	vm 'systemd-run -q -u leak --uid agent sleep 1000'
+	run -1 vm 'warden doctor; code=$?; systemctl stop leak; exit $code'
+	output_has 'the unit leak.service has User=agent'
+	output_has 'outside the sandbox'
+}
+
+@test "an upgrade keeps the sandbox, and says that it runs the previous version" {
+	vm_agent 'tmux new-session -d -s upgrade sleep 1000'
+	tests/vm/pack /var/tmp/next.deb 99
+	vm_put /var/tmp/next.deb
+	run -0 vm 'dpkg -i next.deb'
+	output_has 'warden stop agent'
+	vm_ssh agent 'tmux has-session -t upgrade'
+}
+
+@test "after a reboot, logins are confined and a locked account is still refused" {
+	vm 'warden add other --key .ssh/id_ed25519.pub && warden lock other'
+	vm_reboot
+	# The sandbox did not hold up the shutdown.
+	run -0 vm 'journalctl -b -1 -t systemd -o cat | grep "^warden-agent.*scope: " | tail -n 2'
+	output_has 'Deactivated successfully'
+	[[ $(vm_ssh agent where) == inside ]]
+	run ! vm_ssh other true
+	output_has locked
+	vm 'warden unlock other'
+	[[ $(vm_ssh other where) == inside ]]
+	no_failed_unit
+}
+
+@test "purge restores the PAM files, and leaves the account no way in" {
+	vm_ssh agent 'tmux new-session -d sleep 1000'
+	vm 'dpkg -P warden && diff -r pam.before /etc/pam.d'
+	nothing_left
+	run ! vm_ssh agent true
+	run ! vm 'systemctl start user@$(id -u agent)'
+	[[ $(vm_ssh plain where) == outside ]]
+}
