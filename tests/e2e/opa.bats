@@ -46,7 +46,8 @@ use_stand_in() {
 	run -0 as_agent 'curl -fs http://a.example.com/ https://a.example.com/'
 	: >"$SERVED"
 	for request in http://b.example.com/ http://x.b.example.com/ '-X DELETE http://a.example.com/' \
-		http://a.example.com/x/%41dmin/ http://a.example.com/%zz; do
+		http://a.example.com/x/%41dmin/ http://a.example.com/%zz \
+		"http://a.example.com/$(printf 'x%.0s' {1..400})/admin"; do
 		run -0 as_agent "curl -s $request"
 		output_has 'its decision is false'
 	done
@@ -96,6 +97,16 @@ use_stand_in() {
 	run -0 as_agent 'curl -s -H "Host: false.example.com" http://a.example.com/'
 	output_has 'OPA does not allow false.example.com:80'
 	run ! grep false "$SERVED"
+}
+
+@test "a routed request is put to OPA, also after a grant has changed" {
+	use_stand_in
+	echo 'routes = ( { host = "a.example.com"; methods = [ "GET" ]; } );' >>/etc/warden.conf
+	keep_sandbox
+	warden deny agent b.example.com
+	warden deny agent b.example.com --for 0s
+	as_agent 'curl -fsS https://a.example.com/headers?key=token'
+	grep -F '"method": "GET", "path": "/headers", "port": 443' "$QUESTIONS"
 }
 
 @test "anything but a clear true denies" {
