@@ -57,6 +57,3 @@ json_t *logins_describe(const struct helper *helper);
 
 /* Returns a file with the sandbox's status, which the caller owns, or -1. */
 MUST_CHECK int report_write(const struct helper *helper, struct error *err);
-
-/* WHEN, in UTC. NULL on failure. */
-json_t *report_time(time_t when);

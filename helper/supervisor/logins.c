@@ -3,6 +3,7 @@
 #include "helper/supervisor/helper.h"
 
 #include "backend/reader.h"
+#include "policy/grants.h"
 #include "sys/json_text.h"
 #include "sys/text.h"
 
@@ -87,10 +88,10 @@ json_t *logins_describe(const struct helper *helper)
 		const struct control_request *request = &login->request;
 		if (json_array_insert_new(
 			    all, 0,
-			    json_pack("{s:o, s:o?, s:o}", "service", json_text(request->service),
+			    json_pack("{s:o, s:o?, s:s}", "service", json_text(request->service),
 				      "from",
 				      request->detail[0] ? json_text(request->detail) : NULL,
-				      "since", report_time(login->since))) < 0)
+				      "since", utc_text(login->since).text)) < 0)
 			return NULL;
 	}
 	return json_incref(all);

@@ -4,17 +4,9 @@
 #include "backend/bridge.h"
 #include "backend/cgroup.h"
 #include "plan/limits.h"
+#include "policy/grants.h"
 
 #include <sys/mman.h>
-
-json_t *report_time(time_t when)
-{
-	char text[32];
-	struct tm parts;
-	if (!gmtime_r(&when, &parts) || strftime(text, sizeof(text), "%FT%TZ", &parts) == 0)
-		return NULL;
-	return json_string(text);
-}
 
 static json_t *describe(const struct helper *helper)
 {
@@ -22,7 +14,7 @@ static json_t *describe(const struct helper *helper)
 	long long memory = cgroup_memory_bytes(sandbox_cgroup(sandbox));
 	long long cpu_ms = cgroup_cpu_ms(sandbox_cgroup(sandbox));
 	json_auto_t *report = json_pack(
-		"{s:o, s:b, s:o, s:I, s:o, s:o, s:o}", "started", report_time(helper->started),
+		"{s:s, s:b, s:o, s:I, s:o, s:o, s:o}", "started", utc_text(helper->started).text,
 		"policy_changed", policy_stamp() != helper->applied, "logins",
 		logins_describe(helper), "processes", (json_int_t)sandbox_count_processes(sandbox),
 		"memory_bytes", memory < 0 ? json_null() : json_integer(memory), "cpu_seconds",
