@@ -105,6 +105,14 @@ static int name_file(const char *name, const char *suffix, char *path, struct er
 	return 0;
 }
 
+int grants_forget(const char *name, struct error *err)
+{
+	char path[PATH_MAX];
+	if (name_file(name, "grants", path, err) < 0)
+		return -1;
+	return unlink(path) < 0 && errno != ENOENT ? fail_errno(err, "cannot remove %s", path) : 0;
+}
+
 int grants_read(const char *name, struct grants *grants, struct error *err)
 {
 	char path[PATH_MAX];

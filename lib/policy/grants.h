@@ -31,6 +31,9 @@ MUST_CHECK int grants_read(const char *name, struct grants *grants, struct error
 MUST_CHECK int grants_change(const char *name, const struct grant *grant, struct audit *audit,
 			     struct error *err);
 
+/* Deletes them all, so that a later account of this name inherits none. Needs root. */
+MUST_CHECK int grants_forget(const char *name, struct error *err);
+
 /* Those in force at NOW, as an array that the caller owns; or NULL. */
 json_t *grants_to_json(const struct grants *grants, time_t now);
 MUST_CHECK int grants_from_json(json_t *json, struct grants *grants, struct error *err);

@@ -1,7 +1,9 @@
 /* warden remove NAME */
+#include "policy/grants.h"
 #include "shell/warden/commands.h"
 #include "shell/warden/setup.h"
 #include "sys/control.h"
+#include "sys/hold.h"
 #include "sys/text.h"
 
 #include <grp.h>
@@ -44,7 +46,9 @@ static int remove_account(const char *name, struct error *err)
 
 	/* In this order, the account is confined or closed whichever step fails. */
 	if (close_account(name, err) < 0 || keys_remove(&account, NULL, err) < 0 ||
-	    control_stop(name, err) < 0 || release(&account, err) < 0)
+	    control_stop(name, err) < 0 || grants_forget(name, err) < 0 ||
+	    hold_change(name, HOLD_FROZEN, false, err) < 0 ||
+	    hold_change(name, HOLD_LOCKED, false, err) < 0 || release(&account, err) < 0)
 		return -1;
 	printf("Released %s and closed it to logins. Its files remain in %s.\n"
 	       "Once you trust those, open it as an ordinary account with:\n"

@@ -120,6 +120,19 @@ log_in() {
 	[[ $(log_in) == outside ]]
 }
 
+@test "remove forgets the account's lock and grants" {
+	make_account "$name" /usr/bin/wsh
+	warden allow "$name" example.com
+	warden lock "$name"
+	run -0 warden explain --account "$name" example.com
+	output_has allowed
+	warden remove "$name"
+	warden add "$name"
+	[[ $(log_in) == inside ]]
+	run warden explain --account "$name" example.com
+	output_has denied
+}
+
 @test "remove leaves an account that is not confined alone" {
 	run -1 warden remove plain
 	output_has 'not confined'

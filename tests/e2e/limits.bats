@@ -55,7 +55,7 @@ print(made)'
 	run -0 runuser -u agent -- python3 -c "$spawn"
 	output_is all
 	run -0 runuser -u agent -- python3 -c "$spawn"
-	((output < 10))
+	[[ $output == [0-9] ]]
 }
 
 @test "a fork bomb stays at its limit, is logged, and warden stop ends it" {
