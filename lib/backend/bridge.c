@@ -209,7 +209,7 @@ static int adopt_plan(struct bridge *bridge, struct plan *plan, struct error *er
 	return 0;
 }
 
-static int find_proxy_user(struct bridge *bridge, const struct plan *plan, struct error *err)
+int bridge_find_user(const struct plan *plan, uid_t *uid, gid_t *gid, struct error *err)
 {
 	struct account user;
 	if (account_by_name(PROXY_USER, &user, err) < 0)
@@ -217,8 +217,8 @@ static int find_proxy_user(struct bridge *bridge, const struct plan *plan, struc
 	if (user.uid == 0 || user.uid == plan->policy.account.uid)
 		return fail(err, "give it a uid of its own", PROXY_USER " has the uid %u",
 			    user.uid);
-	bridge->proxy_uid = user.uid;
-	bridge->proxy_gid = user.gid;
+	*uid = user.uid;
+	*gid = user.gid;
 	return 0;
 }
 
@@ -236,7 +236,8 @@ static int build(struct bridge *bridge, struct plan *plan, struct error *err)
 		(void)fail_errno(err, "cannot run " PROXY_PROGRAM);
 		return fail_remedy(err, "install Warden again");
 	}
-	if (!bridge->one_shot && find_proxy_user(bridge, plan, err) < 0)
+	if (!bridge->one_shot &&
+	    bridge_find_user(plan, &bridge->proxy_uid, &bridge->proxy_gid, err) < 0)
 		return -1;
 	if (adopt_plan(bridge, plan, err) < 0 || desk_start(bridge, err) < 0)
 		return -1;

@@ -63,7 +63,12 @@ struct bridge {
 	bool name_files_sent;
 };
 
-/* bridge.c: a child_step, whose argument is the bridge. */
+/* bridge.c */
+
+/* The ids that serve a standing sandbox: neither root's nor the account's. */
+MUST_CHECK int bridge_find_user(const struct plan *plan, uid_t *uid, gid_t *gid, struct error *err);
+
+/* A child_step, whose argument is the bridge. */
 int bridge_become_proxy(void *arg, struct error *err);
 
 /* bridge_doors.c */

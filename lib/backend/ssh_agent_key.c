@@ -1,11 +1,10 @@
 #include "backend/ssh_agent_key.h"
 
+#include "backend/secret.h"
 #include "sys/file.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #define KEY_FILE_MAX_SIZE (64 << 10)
 
@@ -25,18 +24,6 @@ size_t ssh_key_tidy(char *text)
 		text[size++] = '\n';
 	}
 	return size;
-}
-
-static int secret_file_open(const struct plan *plan, const char *path, struct error *err)
-{
-	(void)plan;
-	struct stat st;
-	AUTO_CLOSE int fd = file_open_direct(AT_FDCWD, path, O_RDONLY);
-	if (fd < 0 || fstat(fd, &st) < 0)
-		return fail_errno(err, "cannot open %s", path);
-	if (st.st_uid != geteuid() || (st.st_mode & (S_IRWXG | S_IRWXO)))
-		return fail(err, "make it yours, with mode 600", "others can use %s", path);
-	return take_fd(&fd);
 }
 
 static int store(const char *text, size_t size, const char *path, struct error *err)

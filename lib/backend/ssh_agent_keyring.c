@@ -1,5 +1,6 @@
 #include "backend/ssh_agent_keyring.h"
 
+#include "backend/bridge_parts.h"
 #include "backend/ssh_agent_key.h"
 #include "backend/ssh_agent_protocol.h"
 #include "sys/clock.h"
@@ -238,18 +239,8 @@ int keyring_start(struct keyring *ring, const struct spaces *spaces, struct erro
 
 static int find_keeper(struct keeper *keeper, const struct plan *plan, struct error *err)
 {
-	struct account user;
 	keeper->one_shot = plan->one_shot;
-	if (plan->one_shot)
-		return 0;
-	if (account_by_name(PROXY_USER, &user, err) < 0)
-		return fail_remedy(err, "run \"warden setup\"");
-	if (user.uid == 0 || user.uid == plan->policy.account.uid)
-		return fail(err, "give it a uid of its own", PROXY_USER " has the uid %u",
-			    user.uid);
-	keeper->uid = user.uid;
-	keeper->gid = user.gid;
-	return 0;
+	return plan->one_shot ? 0 : bridge_find_user(plan, &keeper->uid, &keeper->gid, err);
 }
 
 struct keyring *keyring_new(const struct plan *plan, struct error *err)
