@@ -22,8 +22,10 @@ check_tabs() {
 	tmux new-session -d -x 200 -c /srv/tab "$1"
 	wait_for screen_has 'ready>'
 	while IFS='|' read -r typed completed; do
-		tmux send-keys C-u C-l "warden $typed" Tab
-		wait_for screen_has "ready> warden $completed" || { tmux capture-pane -p && false; }
+		# A word that completion knows gets a space after it, and the "x" shows that.
+		[[ $completed == */ ]] || completed+=' '
+		tmux send-keys C-u C-l "warden $typed" Tab x
+		wait_for screen_has "ready> warden ${completed}x" || { tmux capture-pane -p && false; }
 	done
 }
 
@@ -36,9 +38,9 @@ cases() {
 	# Every command, and every long option of each.
 	local command option
 	for command in $(warden --help | awk '/^  [a-z]/ { print $1 }'); do
-		echo "${command%?}|$command"
+		echo "$command|$command"
 		for option in $(warden "$command" --help | grep -oE -- '--[a-z-]+'); do
-			echo "$command ${option%?}|$command $option"
+			echo "$command $option|$command $option"
 		done
 	done
 	cat <<-'EOF'
@@ -53,8 +55,9 @@ cases() {
 		exec --read fi|exec --read file.conf
 		exec --network n|exec --network none
 		exec --allow a:1 -- whoam|exec --allow a:1 -- whoami
+		key l|key list
+		key list a|key list agent
 	EOF
-	! warden key --help 2>/dev/null >&2 || printf '%s\n' 'key l|key list' 'key list a|key list agent'
 }
 
 @test "bash completes commands, options, accounts and files" {
