@@ -4,25 +4,42 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/major.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #define COMMAND_LINE_LIMIT ((size_t)4 << 20)
 
-/* sudo with use_pty has made the command's own pty by now. */
-static bool holds_pty_master(void)
+/* Whether one of the caller's other descriptors passes TEST. */
+static bool holds(bool (*test)(int fd, dev_t device), dev_t device)
 {
 	DIR *dir = opendir("/proc/self/fd");
 	bool found = false;
-	unsigned number = 0;
 	for (const struct dirent *entry = NULL; dir && !found && (entry = readdir(dir));) {
 		int fd = (int)strtol(entry->d_name, NULL, 10);
-		found = fd > STDERR_FILENO && isatty(fd) && ioctl(fd, TIOCGPTN, &number) == 0;
+		found = fd > STDERR_FILENO && isatty(fd) && test(fd, device);
 	}
 	if (dir)
 		closedir(dir);
 	return found;
+}
+
+static bool is_device(int fd, dev_t device)
+{
+	struct stat st;
+	return fstat(fd, &st) == 0 && st.st_rdev == device;
+}
+
+/* sudo with use_pty has made the command's own pty by now. A master alone may be inherited. */
+static bool is_master_of_held_pty(int fd, dev_t unused)
+{
+	(void)unused;
+	unsigned number = 0;
+	return ioctl(fd, TIOCGPTN, &number) == 0 &&
+	       holds(is_device, makedev(UNIX98_PTY_SLAVE_MAJOR, number));
 }
 
 /* su and runuser make theirs only after the session is open, so their options must tell. Those are
@@ -58,7 +75,7 @@ static bool keeps_terminal_apart(const char *service)
 	/* login's terminal is its own, and is hung up when the session's leader ends. */
 	return is_one_of(service, daemons) ||
 	       (strcmp(service, "login") == 0 && getsid(0) == getpid()) ||
-	       (is_one_of(service, sudos) && holds_pty_master()) ||
+	       (is_one_of(service, sudos) && holds(is_master_of_held_pty, 0)) ||
 	       (is_one_of(service, sus) && was_asked_for_pty());
 }
 

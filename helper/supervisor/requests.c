@@ -112,8 +112,8 @@ static bool answer(struct client *client, int fd)
 		return false;
 	request.service[sizeof(request.service) - 1] = '\0';
 	request.detail[sizeof(request.detail) - 1] = '\0';
-	if (request.version != CONTROL_VERSION || request.kind >= ARRAY_SIZE(handlers) ||
-	    !handlers[request.kind])
+	if ((request.version != CONTROL_VERSION && request.kind != CONTROL_STOP) ||
+	    request.kind >= ARRAY_SIZE(handlers) || !handlers[request.kind])
 		reply.result = fail(&reply.error, "restart it with \"warden stop\"",
 				    "the sandbox was started by another version of Warden");
 	else

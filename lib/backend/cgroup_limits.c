@@ -46,6 +46,10 @@ static int limit_memory(const struct cgroup *cgroup, long long value)
 			return -1;
 		return put(cgroup, "memory", "memory.max", bytes.text);
 	}
+	/* TCP buffers are counted apart, and only once they have a limit. */
+	if (put(cgroup, "memory", "memory.kmem.tcp.limit_in_bytes", bytes.text) < 0 &&
+	    errno != ENOENT)
+		return -1;
 	/* The sum may never be below its part. */
 	if ((put(cgroup, "memory", "memory.memsw.limit_in_bytes", "-1") < 0 && errno != ENOENT) ||
 	    put(cgroup, "memory", "memory.limit_in_bytes", bytes.text) < 0)

@@ -99,6 +99,7 @@ struct sandbox *sandbox_new(struct plan *plan, const struct supervisor *supervis
 	sandbox->supervisor = *supervisor;
 	sandbox->first = sandbox->plan = plan;
 	memset(&sandbox->spaces, -1, sizeof(sandbox->spaces));
+	sandbox->bwrap = (struct bwrap){ .init = -1, .messages = -1 };
 	if (start(sandbox, err) == 0)
 		return sandbox;
 	sandbox_free(sandbox);

@@ -219,5 +219,11 @@ int grants_change(const char *name, const struct grant *grant, struct audit *aud
 	if ((grant && vec_add(&after.arena, &after.list, err, *grant) < 0) ||
 	    save(name, &after, now, err) < 0)
 		return -1;
-	return record_change(audit, &before, grant, now, err);
+	if (record_change(audit, &before, grant, now, err) == 0)
+		return 0;
+	/* What is reported to have failed must not grant. */
+	struct error second;
+	if (grant && grant->verdict == VERDICT_ALLOW && grant->expires > now)
+		(void)!save(name, &before, now, &second);
+	return -1;
 }

@@ -26,3 +26,8 @@ int command_usage(const char *name);
 /* Prints the faults and warnings of FILE, or if that is NULL of the system's policy, for every
  * confined account. Returns whether there were no faults. */
 bool check_policy(const char *file);
+
+struct account;
+
+/* Ends everything that ACCOUNT runs, and lifts a freeze. */
+MUST_CHECK int account_stop(const struct account *account, struct error *err);

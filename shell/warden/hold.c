@@ -24,7 +24,7 @@ static int kill_all(void *arg, struct error *err)
 
 /* One-shot logins, and what the account ran before it was confined, are in no standing sandbox. And
  * the rest must end even if its helper does not answer. */
-static int stop(const struct account *account, struct error *err)
+int account_stop(const struct account *account, struct error *err)
 {
 	struct error second;
 	bool stopped = control_stop(account->name, err) >= 0 &&
@@ -35,7 +35,14 @@ static int stop(const struct account *account, struct error *err)
 
 static int lock(const struct account *account, struct error *err)
 {
-	return hold_change(account->name, HOLD_LOCKED, true, err) < 0 ? -1 : stop(account, err);
+	if (hold_change(account->name, HOLD_LOCKED, true, err) == 0)
+		return account_stop(account, err);
+	/* The agent may have filled the disk. */
+	struct error second;
+	if (account_stop(account, &second) == 0 &&
+	    hold_change(account->name, HOLD_FROZEN, true, &second) == 0)
+		return fail_context(err, "it is stopped and frozen, but only until a reboot");
+	return -1;
 }
 
 static int unlock(const struct account *account, struct error *err)
@@ -45,6 +52,13 @@ static int unlock(const struct account *account, struct error *err)
 
 static int freeze(const struct account *account, struct error *err)
 {
+	AUTO_POLICY struct policy policy = { 0 };
+	struct policy_request request = { .account = account, .use = POLICY_ACCOUNT };
+	if (policy_load(&policy, &request, err) == 0 &&
+	    !settings_number(&policy.values, "require_pam"))
+		return fail(err, "use \"warden lock\", which ends its processes",
+			    "with require_pam = false, a login may be in no sandbox that can be "
+			    "frozen");
 	if (hold_change(account->name, HOLD_FROZEN, true, err) < 0)
 		return -1;
 	if (control_tell(account->name, CONTROL_FREEZE, NULL, err) >= 0)
@@ -81,7 +95,7 @@ static int act(int argc, char **argv, account_action *action)
 	struct account account;
 	if (subject_confined(argv[1], &account, &err) < 0) {
 		/* A sandbox can outlive its account's confinement, or the account itself. */
-		bool stopped = action == stop && control_stop(argv[1], &second) > 0;
+		bool stopped = action == account_stop && control_stop(argv[1], &second) > 0;
 		return stopped ? EXIT_SUCCESS : command_fail(&err);
 	}
 	return action(&account, &err) < 0 || record(&account, argv[0], &err) < 0
@@ -91,7 +105,7 @@ static int act(int argc, char **argv, account_action *action)
 
 int command_stop(int argc, char **argv)
 {
-	return act(argc, argv, stop);
+	return act(argc, argv, account_stop);
 }
 
 int command_lock(int argc, char **argv)

@@ -2,7 +2,7 @@
 #include "policy/grants.h"
 #include "shell/warden/commands.h"
 #include "shell/warden/setup.h"
-#include "sys/control.h"
+#include "sys/account.h"
 #include "sys/hold.h"
 #include "sys/text.h"
 
@@ -46,8 +46,7 @@ static int remove_account(const char *name, struct error *err)
 
 	/* In this order, the account is confined or closed whichever step fails. */
 	if (close_account(name, err) < 0 || keys_remove(&account, NULL, err) < 0 ||
-	    control_stop(name, err) < 0 || grants_forget(name, err) < 0 ||
-	    hold_change(name, HOLD_FROZEN, false, err) < 0 ||
+	    account_stop(&account, err) < 0 || grants_forget(name, err) < 0 ||
 	    hold_change(name, HOLD_LOCKED, false, err) < 0 || release(&account, err) < 0)
 		return -1;
 	printf("Released %s and closed it to logins. Its files remain in %s.\n"

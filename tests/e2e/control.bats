@@ -137,11 +137,23 @@ has_ticked_past() {
 	output_is 'lock unlock'
 }
 
+@test "lock still stops the account when its disk is full" {
+	occupy
+	mount -t tmpfs -o nr_inodes=1 tmpfs /var/lib/warden
+	run warden lock agent
+	umount /var/lib/warden
+	output_has 'stopped and frozen, but only until a reboot'
+	run ! pgrep -u agent -r R,S,D,T
+	run ! as_agent true
+}
+
 @test "lock reaches a login that wsh confined without PAM" {
 	policy 'require_pam = false;'
 	local login=(setpriv --reuid agent --regid agent --init-groups wsh -c)
 	background "${login[@]}" 'exec sleep 600'
 	wait_for pgrep -u agent -x sleep
+	run -1 warden freeze agent
+	output_has 'use "warden lock"'
 	warden lock agent
 	wait_for sh -c '! pgrep -u agent -r R,S,D,T'
 	run -125 "${login[@]}" true

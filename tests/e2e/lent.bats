@@ -100,7 +100,7 @@ on_terminal() {
 
 @test "sudo without use_pty is refused from a terminal" {
 	echo 'Defaults !use_pty' >/etc/sudoers.d/no-pty
-	run on_terminal 'sudo -u agent true'
+	run on_terminal 'sudo -u agent true 9<>/dev/ptmx'
 	rm /etc/sudoers.d/no-pty
 	output_has 'warden enter'
 }
