@@ -40,7 +40,7 @@ static int run(struct helper *helper, struct error *err)
 	/* The control socket stays open to the last, so that no other helper starts meanwhile. */
 	int result = requests_serve(helper, CONTROL_LISTENER_FD, err);
 	standing_end(helper, "its helper was ended");
-	audit_close(helper->audit);
+	audit_free(helper->audit);
 	event_free(terminate);
 	return result;
 }

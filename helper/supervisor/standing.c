@@ -79,7 +79,7 @@ int standing_ensure(struct helper *helper, uid_t uid, struct error *err)
 	if (account.uid != uid || uid == 0)
 		return fail(err, NO_REMEDY, "%s does not have the uid %u, or is root", account.name,
 			    uid);
-	if ((!helper->audit && !(helper->audit = audit_open(&account, false, err))) ||
+	if ((!helper->audit && !(helper->audit = audit_new(&account, false, err))) ||
 	    hold_check(helper->name, err) < 0)
 		return -1;
 

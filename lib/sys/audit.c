@@ -73,7 +73,7 @@ static int open_system_dir(struct error *err)
 	return dir < 0 ? fail_errno(err, "cannot open " LOG_DIR) : dir;
 }
 
-struct audit *audit_open(const struct account *account, bool one_shot, struct error *err)
+struct audit *audit_new(const struct account *account, bool one_shot, struct error *err)
 {
 	if (!one_shot && account_check_name(account->name, err) < 0)
 		return NULL;
@@ -95,7 +95,7 @@ struct audit *audit_open(const struct account *account, bool one_shot, struct er
 	return audit;
 }
 
-void audit_close(struct audit *audit)
+void audit_free(struct audit *audit)
 {
 	if (!audit)
 		return;

@@ -14,9 +14,8 @@ enum verdict {
 
 /* Opens ACCOUNT's log: root's for a standing sandbox, the caller's own for a one-shot one.
  * Returns NULL with ERR filled on failure. */
-MUST_CHECK struct audit *audit_open(const struct account *account, bool one_shot,
-				    struct error *err);
-void audit_close(struct audit *audit);
+MUST_CHECK struct audit *audit_new(const struct account *account, bool one_shot, struct error *err);
+void audit_free(struct audit *audit);
 
 /* From now on, also prints each record on standard error. */
 void audit_trace(struct audit *audit);
@@ -28,7 +27,7 @@ MUST_CHECK int audit_record(struct audit *audit, struct error *err, const char *
 			    enum verdict verdict, const char *rule, ...) __attribute__((sentinel));
 
 /* Records how many records a flood or a full disk has kept out, if any. audit_record and
- * audit_close do that too, so this is for a timer. */
+ * audit_free do that too, so this is for a timer. */
 void audit_flush(struct audit *audit);
 
 /* How many denials it has been told of, those past a budget too. */

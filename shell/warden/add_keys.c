@@ -148,13 +148,13 @@ static int save(struct arena *arena, const char *name, const key_vec *keys, stru
 static int commit(struct arena *arena, const struct account *account, const key_vec *keys,
 		  const char *action, const key_vec *changed, struct error *err)
 {
-	struct audit *audit = audit_open(account, false, err);
+	struct audit *audit = audit_new(account, false, err);
 	int result = audit ? save(arena, account->name, keys, err) : -1;
 	VEC_EACH (key, changed)
 		if (result == 0)
 			result = audit_record(audit, err, "admin", VERDICT_ALLOW, NULL, "action",
 					      action, "fingerprint", key->fingerprint, NULL);
-	audit_close(audit);
+	audit_free(audit);
 	return result < 0 ? -1 : (int)changed->count;
 }
 

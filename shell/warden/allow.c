@@ -82,9 +82,9 @@ int allow_or_deny(const char *name, enum verdict verdict, const struct target *p
 	    (seconds > 0 ? check_effect(&account, &grant, pattern, err)
 			 : check_exists(account.name, &grant, err)) < 0)
 		return -1;
-	struct audit *audit = audit_open(&account, false, err);
+	struct audit *audit = audit_new(&account, false, err);
 	int result = audit ? grants_change(account.name, &grant, audit, err) : -1;
-	audit_close(audit);
+	audit_free(audit);
 	if (result < 0)
 		return -1;
 	if (control_tell(account.name, CONTROL_GRANTS, NULL, err) < 0)

@@ -78,11 +78,11 @@ static int thaw(const struct account *account, struct error *err)
 
 static int record(const struct account *account, const char *action, struct error *err)
 {
-	struct audit *audit = audit_open(account, false, err);
+	struct audit *audit = audit_new(account, false, err);
 	int result = audit ? audit_record(audit, err, "admin", VERDICT_ALLOW, NULL, "action",
 					  action, NULL)
 			   : -1;
-	audit_close(audit);
+	audit_free(audit);
 	return result;
 }
 

@@ -42,7 +42,7 @@ static int run(struct oneshot *oneshot, struct plan *plan, const struct command 
 	supervisor->base = event_base_new();
 	if (!supervisor->base)
 		return fail_errno(err, "cannot start an event loop");
-	supervisor->audit = audit_open(&plan->policy.account, true, err);
+	supervisor->audit = audit_new(&plan->policy.account, true, err);
 	if (!supervisor->audit)
 		return -1;
 	if (trace)
@@ -69,7 +69,7 @@ void oneshot_run(struct plan *plan, const struct command *command, bool trace)
 	if (saved_finish(oneshot.saved, &unsaved) < 0)
 		(void)command_fail(&unsaved);
 	sandbox_free(oneshot.sandbox);
-	audit_close(oneshot.supervisor.audit);
+	audit_free(oneshot.supervisor.audit);
 	if (status < 0)
 		exit(oneshot_refuse(&oneshot.err));
 	job_exit_like(status);

@@ -15,8 +15,6 @@ shell_warden_warden_SOURCES += \
 	shell/warden/doctor/unit_files.c shell/warden/doctor/unit_files.h \
 	shell/warden/key.c
 shell_warden_warden_LDADD += -lpam
-# Or libpam would call Warden's audit_open in place of libaudit's.
-shell_warden_warden_LDFLAGS = $(AM_LDFLAGS) -Wl,--exclude-libs,ALL
 
 doctorpamdir = $(pkgdatadir)/pam/doctor
 dist_doctorpam_DATA = etc/pam/doctor/other
