@@ -288,9 +288,17 @@ static enum step start_request(struct client *client)
 		return start_tunnel(client);
 	if (client->routed && http->request->subject[0] != '/')
 		return gate_refuse_malformed(client, "on a route, its target must be a path");
+	/* A server may read on past it, to a path that was never decided. */
+	if (strchr(http->request->subject, '#'))
+		return gate_refuse_malformed(client, "its target has a fragment");
 	if (find_target(http, &target, &err) < 0)
 		return gate_refuse_malformed(client, err.cause);
 	http->request->upgrades = http->request->upgrades && http->request->body == BODY_OVER;
+	/* A server that leaves such a body unread would take it for the next request. */
+	int method = http->request->parser.method;
+	if (http->request->body != BODY_OVER && method != HTTP_POST && method != HTTP_PUT &&
+	    method != HTTP_PATCH)
+		http->request->keeps_alive = false;
 	/* A query often holds a token, so it is not logged. */
 	http->path = strndup(http->resource, strcspn(http->resource, "?#"));
 	if (!http->path)

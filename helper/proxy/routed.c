@@ -78,7 +78,7 @@ static int judge(const struct client *client, const struct http_message *request
 	if (!names_target(request, &client->target))
 		return fail(why, NO_REMEDY, "a request to %s must have that as its Host",
 			    name.text);
-	if (strchr(request->subject, '#') || !route_path_clean(path))
+	if (!route_path_clean(path))
 		return fail(why, "send the plain path, with no \"..\" in any form",
 			    "a server could read this path as another");
 	const struct route *route = routes_match(routes, &client->target, client->method, path);

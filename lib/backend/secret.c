@@ -42,6 +42,25 @@ static ssize_t read_until(int fd, long long deadline_ms, struct secret *secret, 
 	return (ssize_t)size;
 }
 
+/* Whether the sandbox has the host's PATH with ACCESS, there or through a mount elsewhere. */
+static bool is_exposed(const struct plan *plan, const char *path, enum access access)
+{
+	VEC_EACH (entry, &plan->paths) {
+		char inside[2 * PATH_MAX];
+		if (!plan_shows_host(entry) || entry->access < access ||
+		    !path_within(path, entry->source))
+			continue;
+		if (text_format(inside, sizeof(inside), "%s/%s", entry->path,
+				path + strlen(entry->source)) < 0 ||
+		    !path_clean(inside))
+			return true;
+		const struct plan_path *shown = plan_lookup(plan, inside);
+		if (shown == entry)
+			return true;
+	}
+	return false;
+}
+
 int secret_file_open(const struct plan *plan, const char *path, struct error *err)
 {
 	struct stat st;
@@ -59,8 +78,7 @@ int secret_file_open(const struct plan *plan, const char *path, struct error *er
 		(void)fail(err, NO_REMEDY, "others can use %s", path);
 		return fail_remedy(err, "run: chown %u %s; chmod 600 %s", geteuid(), path, path);
 	}
-	const struct plan_path *shown = plan_lookup(plan, path);
-	if (plan->one_shot && plan_shows_host(shown) && path_within(path, shown->source))
+	if (plan->one_shot && is_exposed(plan, path, ACCESS_READ))
 		return fail(err, "remove the rule that grants it", "the sandbox could read %s",
 			    path);
 	if (!plan->one_shot && trust_check(&plan->policy, path, err) < 0)
@@ -96,11 +114,10 @@ static int check_program(const struct plan *plan, const char *path, struct error
 	AUTO_FREE char *real = realpath(path, NULL);
 	if (!real)
 		return fail_errno(err, "cannot find %s", path);
-	const struct plan_path *ways[] = { plan_lookup(plan, path), plan_lookup(plan, real) };
-	for (size_t i = 0; plan->one_shot && i < ARRAY_SIZE(ways); i++)
-		if (plan_shows_host(ways[i]) && ways[i]->access == ACCESS_WRITE)
-			return fail(err, "move it, or list it in filesystem.read",
-				    "the sandbox could change %s", path);
+	if (plan->one_shot &&
+	    (is_exposed(plan, path, ACCESS_WRITE) || is_exposed(plan, real, ACCESS_WRITE)))
+		return fail(err, "move it, or list it in filesystem.read",
+			    "the sandbox could change %s", path);
 	return geteuid() == 0 ? trust_check(&plan->policy, path, err) : 0;
 }
 
@@ -109,6 +126,23 @@ static int leave_directory(void *unused, struct error *err)
 {
 	(void)unused;
 	return chdir("/") < 0 ? fail_errno(err, "cannot enter /") : 0;
+}
+
+/* The system's PATH, so that a script runs none of the agent's programs; then all else in BASE.
+ * The caller frees the list. */
+static const char **environment_from(const char *const *base)
+{
+	size_t count = 0;
+	while (base && base[count])
+		count++;
+	const char **list = calloc(count + 2, sizeof(*list));
+	if (!list)
+		return NULL;
+	list[0] = "PATH=" PROGRAM_DIRS;
+	for (size_t i = 0, kept = 1; i < count; i++)
+		if (!text_starts_with(base[i], "PATH="))
+			list[kept++] = base[i];
+	return list;
 }
 
 static pid_t start_command(const struct plan *plan, const setting_vec *words, int output,
@@ -127,10 +161,13 @@ static pid_t start_command(const struct plan *plan, const setting_vec *words, in
 	for (size_t i = 0; i < words->count; i++)
 		argv[i] = i == 0 ? path : words->items[i].text;
 	text_cut(home, sizeof(home), "HOME=%s", plan->one_shot ? "" : root.home);
-	const char *const roots[] = { ("PATH=" PROGRAM_DIRS), home, NULL };
+	const char *const roots[] = { home, NULL };
+	AUTO_FREE const char **envp =
+		environment_from(plan->one_shot ? (const char *const *)environ : roots);
+	if (!envp)
+		return fail_memory(err);
 	struct child_program program = { .argv = argv,
-					 .envp = plan->one_shot ? (const char *const *)environ
-								: roots,
+					 .envp = envp,
 					 .fds = (const int[]){ -1, output, -1 },
 					 .fd_count = 3,
 					 .prepare = leave_directory };

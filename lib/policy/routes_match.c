@@ -40,6 +40,9 @@ static size_t weigh_path(const struct route *route, const char *path)
 	VEC_EACH (pattern, &route->paths) {
 		size_t size = strlen(*pattern);
 		int rest = (*pattern)[size - 1] == '*' ? FNM_LEADING_DIR : 0;
+		/* Servers merge slashes, so an inner star must not match an empty segment. */
+		if (strstr(*pattern, "*/") && strstr(path, "//"))
+			continue;
 		if (size >= best && fnmatch(*pattern, path, FNM_PATHNAME | rest) == 0)
 			best = size + 1;
 	}
@@ -116,12 +119,12 @@ bool route_path_clean(char *path)
 	return true;
 }
 
-/* CGI and its heirs turn '-' into '_'. */
+/* CGI and its heirs turn '-' and '.' into '_'. */
 bool field_names_equal(const char *left, const char *right)
 {
 	for (; *left && *right; left++, right++)
 		if (tolower((unsigned char)*left) != tolower((unsigned char)*right) &&
-		    !(strchr("-_", *left) && strchr("-_", *right)))
+		    !(strchr("-_.", *left) && strchr("-_.", *right)))
 			return false;
 	return *left == *right;
 }

@@ -89,3 +89,12 @@ print(peer.recv(100).decode())'"
 	run warden explain --account agent localhost:5433
 	output_lacks 'asks the proxy'
 }
+
+@test "a fragment is refused, and a GET with a body is its connection's last" {
+	use_network 'allow = [ "a.example.com" ];'
+	[[ $(status_of 'GET http://a.example.com/#/../headers HTTP/1.1\r\n\r\n') == 400 ]]
+	run -0 as_agent 'curl -fsS http://a.example.com/headers'
+	output_has 'Connection: keep-alive'
+	run -0 as_agent 'curl -fsS -X GET -d x http://a.example.com/headers'
+	output_has 'Connection: close'
+}

@@ -19,7 +19,7 @@ usual() {
 	key_is_sent
 	key_is_sent --noproxy api.example.com
 	key_is_sent -x socks5h://127.0.0.1:3128
-	key_is_sent --http2 -H X-Api-Key:own -H x_api_key:own -H X-HTTP-Method-Override:own
+	key_is_sent --http2 -H X-Api-Key:own -H x_api_key:own -H X.HTTP-Method-Override:own
 	run ! grep own "$SERVED"
 	audited '.event == "request" and .verdict == "allow" and .rule == "routes" and .path == "/v1/"'
 	run -0 as_agent 'curl -fsS https://a.example.com/headers'

@@ -111,6 +111,19 @@ user_policy() {
 	user_policy 'command = [ "/home/plain/get" ];'
 	run -0 as_plain "cd project; warden exec -- curl -fsS $API/v1/"
 	output_is 'right key'
+	as_plain 'mkdir -p tools; cp get tools'
+	user_policy 'command = [ "/home/plain/tools/get" ];'
+	run -125 as_plain 'cd project; warden exec --mount ~/tools:/tools -- true'
+	output_has 'the sandbox could change'
+	as_plain 'cd project; warden exec --mount ~/tools:/tools:ro -- true'
+}
+
+@test "under exec, a command does not get the caller's PATH" {
+	set_key api "$API_KEY"
+	user_policy 'command = [ "sh", "-c", "printenv MINE" ];'
+	install -m 755 /bin/false /home/plain/project/printenv
+	run -0 as_plain "cd project; MINE=$API_KEY PATH=~/project:\$PATH warden exec -- curl -fsS $API/v1/"
+	output_is 'right key'
 }
 
 @test "a project's file, a one-shot login and an account's variable are refused" {

@@ -51,6 +51,7 @@ static void the_longest_pattern_chooses(void **state)
 		{ "POST", "/v1", "none" },          { "POST", "/V1/a", "none" },
 		{ "PUT", "/r/a/issues", "api" },    { "PUT", "/r/a/b/issues", "none" },
 		{ "PUT", "/r/a/issues/1", "none" }, { "DELETE", "/v1/a", "none" },
+		{ "PUT", "/r//issues", "none" },
 	};
 	json_auto_t *list =
 		json_pack("[{ss ss s[s]} {ss ss s[sss] s[ss]} {ss ss}]", "host", "a.example:443",
