@@ -247,8 +247,9 @@ enum reload_result sandbox_reload(struct sandbox *sandbox, struct plan *plan, st
 		view_apply(&job, err) < 0 ? RELOAD_BROKEN : write_notes(sandbox, plan, &notes);
 	if (result != RELOAD_BROKEN)
 		*err = notes;
-	spare = sandbox->plan == sandbox->first ? NULL : sandbox->plan;
-	sandbox->plan = plan;
+	if (sandbox->plan != sandbox->first)
+		plan_drop(&sandbox->plan);
+	sandbox->plan = take_ptr(&spare);
 	return result;
 }
 

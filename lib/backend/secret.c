@@ -269,7 +269,7 @@ static void purge(const char *name, const char *value)
 	for (size_t i = 0; environ && environ[i]; i++) {
 		char *entry = environ[i];
 		if (name ? text_starts_with(entry, name) && entry[strlen(name)] == '='
-			 : strstr(entry, value) != NULL)
+			 : value && strstr(entry, value))
 			explicit_bzero(entry, strlen(entry));
 		else
 			environ[kept++] = entry;

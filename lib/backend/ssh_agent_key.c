@@ -16,12 +16,12 @@ size_t ssh_key_tidy(char *text)
 	size_t size = 0;
 	for (char *line = NULL; rest && *rest && (line = strsep(&rest, "\n"));) {
 		line += strspn(line, " \t");
-		size_t length = strlen(line);
-		while (length > 0 && strchr(" \t\r", line[length - 1]))
+		size_t length = strcspn(line, "\r");
+		while (length > 0 && strchr(" \t", line[length - 1]))
 			length--;
+		line[length++] = '\n';
 		memmove(text + size, line, length);
 		size += length;
-		text[size++] = '\n';
 	}
 	return size;
 }

@@ -84,7 +84,7 @@ static bool decode(char *path, bool all)
 		int byte = escaped_byte(from);
 		bool taken =
 			byte > 0 && (all || (byte < 0x80 && isalnum(byte)) || strchr("-._~", byte));
-		*to++ = taken ? (char)byte : *from;
+		*to++ = (char)(taken ? byte : *from);
 		from += taken ? 3 : 1;
 	}
 	*to = '\0';

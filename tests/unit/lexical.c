@@ -73,8 +73,7 @@ static void test_harmless_spellings_mean_the_same(void **state)
 {
 	(void)state;
 	static const char *const spellings[] = {
-		"\xef\xbb\xbf"
-		"a = [ \"x\", \"/*#\" ];\nb = 0;\n",
+		"\357\273\277a = [ \"x\", \"/*#\" ];\nb = 0;\n",
 		"a = [ \"x\", \"/*#\" ];\r\nb = 0;\r\n",
 		"# note\ra = [ \"x\", \"/*#\" ];\rb = 0;\r",
 		"a = [ \"x\", \"/*#\", ];\nb = 0;\n",
