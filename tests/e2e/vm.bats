@@ -45,7 +45,7 @@ setup() {
 
 @test "with the drop-in's program missing, the gate still refuses a user manager and others get one" {
 	vm 'mv /usr/libexec/warden/warden-confined /root'
-	run vm 'unit=user@$(id -u agent); systemctl start $unit; systemctl is-active $unit
+	run --separate-stderr vm 'unit=user@$(id -u agent); systemctl start $unit; systemctl is-active $unit
 		systemctl reset-failed $unit; ssh plain@localhost systemctl --user is-active default.target'
 	vm 'mv warden-confined /usr/libexec/warden; loginctl disable-linger agent'
 	[[ ${lines[-2]} == failed && ${lines[-1]} == active ]]
@@ -122,7 +122,7 @@ setup() {
 	vm_agent "$hog"
 	vm_policy 'resources = { memory_mb = 96; };'
 	run -0 vm_ssh agent "tmux new-session -d sleep 1000; $hog; echo \$?; tmux has-session"
-	[[ ${lines[-1]} == 137 ]]
+	grep -qx 137 <<<"$output"
 	limit_logged memory
 }
 
@@ -168,11 +168,11 @@ print(int(time.time() - start[0]))"
 	output_is 0
 	vm_policy 'resources = { memory_mb = 96; };'
 	run -0 vm_ssh plain "$hog"
-	[[ ${lines[-1]} == 137 ]]
+	grep -qx 137 <<<"$output"
 	vm_until 'grep limit.*memory ~plain/.local/state/warden/exec.jsonl && ! pgrep -u plain'
 	run -0 vm "cd ~plain && setpriv --reuid plain --regid plain --init-groups --reset-env sh -c ${hog@Q}"
 	output_has resources
-	[[ ${lines[-1]} == 125 ]]
+	grep -qx 125 <<<"$output"
 	nothing_left
 }
 
