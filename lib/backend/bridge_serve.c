@@ -6,9 +6,7 @@
 #include "sys/text.h"
 
 #include <fcntl.h>
-#include <ifaddrs.h>
 #include <inttypes.h>
-#include <net/if.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <syslog.h>
@@ -90,24 +88,14 @@ int document_of_rules(const struct plan *plan, struct document *document, struct
 
 static int add_own_addresses(json_t *facts, struct error *err)
 {
-	struct ifaddrs *first = NULL;
-	if (getifaddrs(&first) < 0)
-		return fail_errno(err, "cannot list the host's addresses");
+	AUTO_ARENA struct arena arena = { 0 };
+	range_vec own = { 0 };
+	if (network_own_ranges(&arena, &own, err) < 0)
+		return -1;
 	json_t *list = json_array();
 	int result = json_object_set_new(facts, "addresses", list);
-	for (const struct ifaddrs *at = first; at && result == 0; at = at->ifa_next) {
-		int family = at->ifa_addr ? at->ifa_addr->sa_family : AF_UNSPEC;
-		if (family != AF_INET && family != AF_INET6)
-			continue;
-		struct address_range own = { address_from_socket(at->ifa_addr), 128 };
-		/* On loopback, an address makes its whole range local. */
-		if ((at->ifa_flags & IFF_LOOPBACK) && at->ifa_netmask) {
-			struct address mask = address_from_socket(at->ifa_netmask);
-			own = range_around(&own.first, &mask);
-		}
-		result = json_array_append_new(list, json_string(range_text(&own).text));
-	}
-	freeifaddrs(first);
+	for (size_t i = 0; i < own.count && result == 0; i++)
+		result = json_array_append_new(list, json_string(range_text(&own.items[i]).text));
 	return result < 0 ? fail_memory(err) : 0;
 }
 

@@ -50,3 +50,6 @@ MUST_CHECK int network_plan_routes(struct plan *plan, struct error *err);
 
 /* Whether the sandbox's way out is the proxy. */
 bool network_is_proxied(const struct plan *plan);
+
+/* Adds, in ARENA, the addresses that are the host's own just now. */
+MUST_CHECK int network_own_ranges(struct arena *arena, range_vec *ranges, struct error *err);

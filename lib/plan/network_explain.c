@@ -3,8 +3,6 @@
 
 #include "policy/grants.h"
 
-#include <ifaddrs.h>
-#include <net/if.h>
 #include <string.h>
 
 static void explain_allowed(const struct network_rules *rules, const struct target *target,
@@ -73,23 +71,15 @@ static void explain_loopback(const struct network_rules *rules, const struct tar
 
 static bool is_own(const struct address *address)
 {
-	struct ifaddrs *first = NULL;
-	bool found = false;
-	if (getifaddrs(&first) < 0)
+	AUTO_ARENA struct arena arena = { 0 };
+	range_vec own = { 0 };
+	struct error err;
+	if (network_own_ranges(&arena, &own, &err) < 0)
 		return false;
-	for (const struct ifaddrs *at = first; at && !found; at = at->ifa_next) {
-		int family = at->ifa_addr ? at->ifa_addr->sa_family : AF_UNSPEC;
-		if (family != AF_INET && family != AF_INET6)
-			continue;
-		struct address_range own = { address_from_socket(at->ifa_addr), 128 };
-		if ((at->ifa_flags & IFF_LOOPBACK) && at->ifa_netmask) {
-			struct address mask = address_from_socket(at->ifa_netmask);
-			own = range_around(&own.first, &mask);
-		}
-		found = range_holds(&own, address);
-	}
-	freeifaddrs(first);
-	return found;
+	VEC_EACH (range, &own)
+		if (range_holds(range, address))
+			return true;
+	return false;
 }
 
 /* As the proxy does, which also checks the address that it is about to dial. */
