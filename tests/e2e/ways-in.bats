@@ -100,6 +100,8 @@ receive() {
 # copies_only_inside COMMAND...: COMMAND takes a source and a destination, as scp does.
 copies_only_inside() {
 	cd "$BATS_TEST_TMPDIR" || return
+	# rsync skips a file that has the size and, to the second, the time of the one that it sends.
+	rm -f /home/agent/copy
 	head -c 100000 /dev/urandom >sent
 	"$@" sent agent@localhost:copy
 	"$@" agent@localhost:copy received
