@@ -25,6 +25,8 @@ lib_libsys_la_SOURCES = \
 
 lib_libwarden_la_SOURCES = \
 	lib/backend/attach.c lib/backend/attach.h \
+	lib/backend/backend.c lib/backend/backend.h \
+	lib/backend/bubblewrap.c \
 	lib/backend/bwrap.c lib/backend/bwrap.h \
 	lib/backend/cgroup.c lib/backend/cgroup.h \
 	lib/backend/cgroup_alarms.c \

@@ -59,7 +59,7 @@ static struct plan *make_plan(const struct account *account, bool *readable, str
 
 static int start(struct helper *helper, const struct account *account, struct error *err)
 {
-	struct supervisor supervisor = { helper->base, helper->audit, on_broken, helper };
+	struct supervisor supervisor = { helper->base, helper->audit, on_broken, helper, NULL };
 	bool readable = false;
 	struct plan *plan = make_plan(account, &readable, err);
 	helper->sandbox = plan ? sandbox_new(plan, &supervisor, err) : NULL;

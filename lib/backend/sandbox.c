@@ -62,6 +62,8 @@ static int start(struct sandbox *sandbox, struct error *err)
 	struct event_base *base = sandbox->supervisor.base;
 	struct audit *audit = sandbox->supervisor.audit;
 	struct view_job job = { VIEW_BUILD, &sandbox->spaces, .plan = plan };
+	if (!backend_of(plan, err))
+		return -1;
 	/* First, since under systemd it moves the supervisor, and bwrap is to follow. */
 	sandbox->cgroup = cgroup_new(plan, base, audit, err);
 	if (!sandbox->cgroup)

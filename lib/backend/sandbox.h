@@ -1,21 +1,10 @@
-/* A plan to a running sandbox. The caller supervises it: it stays in the host's namespaces, has one
- * thread, and runs BASE's loop. The sandbox ends if the caller dies. */
+/* A plan to a running bubblewrap sandbox, which processes then join. */
 #pragma once
 
+#include "backend/backend.h"
 #include "backend/spaces.h"
-#include "plan/plan.h"
-#include "sys/audit.h"
 
-struct event_base;
 struct sandbox;
-
-struct supervisor {
-	struct event_base *base;
-	struct audit *audit;
-	/* Called from the loop when the sandbox cannot go on. The sandbox must then be freed. */
-	void (*broken)(void *arg, const struct error *why);
-	void *arg;
-};
 
 /* Takes over PLAN in any case. Needs root unless the plan is one-shot. Returns a sandbox in which
  * only init runs, or NULL with ERR filled. */

@@ -3,6 +3,12 @@
 
 #include <string.h>
 
+#ifdef __APPLE__
+#define NATIVE_BACKEND "seatbelt"
+#else
+#define NATIVE_BACKEND "bubblewrap"
+#endif
+
 #define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 static int check_version(struct setting *value, const struct key_context *context,
@@ -12,17 +18,6 @@ static int check_version(struct setting *value, const struct key_context *contex
 	if (value->number != 1)
 		return fail(err, "this Warden reads version 1", "the policy is of version %lld",
 			    value->number);
-	return 0;
-}
-
-static int check_backend(struct setting *value, const struct key_context *context,
-			 struct error *err)
-{
-	(void)context;
-	if (strcmp(value->text, "auto") != 0 && strcmp(value->text, "bubblewrap") != 0)
-		return fail(err, "use \"auto\" or \"bubblewrap\"",
-			    "the backend %s is not supported by this version of Warden",
-			    value->text);
 	return 0;
 }
 
@@ -56,11 +51,18 @@ static int check_set(struct setting *value, const struct key_context *context, s
 	return 0;
 }
 
+const char *policy_backend(const struct policy *policy)
+{
+	const char *name = settings_text(&policy->values, "backend");
+	if (strcmp(name, "auto") == 0)
+		return NATIVE_BACKEND;
+	return strcmp(name, "anthropic") == 0 ? "srt" : name;
+}
+
 const struct policy_key general_keys[] = {
 	{ "version", KEY_NUMBER, .tightens = true, .check = check_version },
 	{ "backend", KEY_TEXT, .fallback = "auto",
-	  .choices = "auto, bubblewrap, seatbelt, srt, anthropic, podman, docker, gvisor",
-	  .check = check_backend },
+	  .choices = "auto, bubblewrap, seatbelt, srt, anthropic, podman, docker, gvisor" },
 	{ "mode", KEY_TEXT, .fallback = "dev", .choices = "dev, strict" },
 	{ "shell", KEY_TEXT, .fallback = "/bin/bash", .check = check_shell },
 	{ "working_dir", KEY_TEXT, .check = key_check_path },

@@ -124,9 +124,14 @@ static int add_callers_layers(struct layers *layers, const struct policy_request
 		if (add_file(layers, project, SOURCE_PROJECT, FILE_DIRECT, err) < 0)
 			return -1;
 	}
+	return 0;
+}
+
+static int add_flags(struct layers *layers, const struct policy_request *request, struct error *err)
+{
 	layers->count++;
 	for (size_t i = 0; i < request->flag_count; i++) {
-		struct reader reader = { .policy = policy,
+		struct reader reader = { .policy = layers->policy,
 					 .origin = { request->flags[i].option, 0, layers->count,
 						     SOURCE_FLAG },
 					 .values = &layers->given };
@@ -182,7 +187,7 @@ int policy_load(struct policy *policy, const struct policy_request *request, str
 		add_system_files(&layers, err) == 0 && add_entries(&layers, true, err) == 0 &&
 		add_entries(&layers, false, err) == 0 &&
 		(request->use != POLICY_EXEC || add_callers_layers(&layers, request, err) == 0) &&
-		merge(&layers, err) == 0;
+		add_flags(&layers, request, err) == 0 && merge(&layers, err) == 0;
 	return report(policy, loaded, err);
 }
 

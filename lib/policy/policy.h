@@ -69,9 +69,8 @@ enum policy_use {
 struct policy_request {
 	const struct account *account;
 	enum policy_use use;
-	/* The rest is for POLICY_EXEC. */
-	const char *working_dir; /* absolute and free of links */
-	const char *config;      /* read instead of .warden.conf; or NULL */
+	const char *working_dir; /* POLICY_EXEC: absolute and free of links */
+	const char *config;      /* POLICY_EXEC: read instead of .warden.conf; or NULL */
 	const struct policy_flag *flags;
 	size_t flag_count;
 };
@@ -98,6 +97,9 @@ MUST_CHECK int policy_load_file(struct policy *policy, const struct account *acc
 				const char *file, struct error *err);
 
 void policy_free(struct policy *policy);
+
+/* The name of the backend that POLICY chooses, with "auto" and aliases resolved. */
+const char *policy_backend(const struct policy *policy);
 
 /* A number that changes whenever root's files do. Reads none of them. */
 unsigned long long policy_stamp(void);

@@ -1,16 +1,12 @@
 #include "shell/warden/oneshot.h"
 
-#include "backend/filter.h"
-#include "backend/sandbox.h"
-#include "backend/saved.h"
+#include "backend/backend.h"
 #include "shell/warden/commands.h"
 
 #include <event2/event.h>
 
 struct oneshot {
 	struct supervisor supervisor;
-	struct sandbox *sandbox;
-	struct saved *saved;
 	struct error err;
 };
 
@@ -27,9 +23,9 @@ static void on_broken(void *arg, const struct error *why)
 	event_base_loopbreak(oneshot->supervisor.base);
 }
 
-static int adopt_listener(void *sandbox, int listener, struct error *err)
+static void on_warning(const struct error *what)
 {
-	return filter_watch(sandbox_filter(sandbox), listener, err);
+	(void)command_fail(what);
 }
 
 static int run(struct oneshot *oneshot, struct plan *plan, const struct command *command,
@@ -47,28 +43,15 @@ static int run(struct oneshot *oneshot, struct plan *plan, const struct command 
 		return -1;
 	if (trace)
 		audit_trace(supervisor->audit);
-	oneshot->sandbox = sandbox_new(plan, supervisor, err);
-	if (!oneshot->sandbox ||
-	    saved_start(&oneshot->saved, plan, sandbox_spaces(oneshot->sandbox)->root,
-			supervisor->base, err) < 0)
-		return -1;
-	struct message_fds handles;
-	struct venue venue = { &plan->policy.account, &handles,
-			       sandbox_spaces(oneshot->sandbox)->user, adopt_listener,
-			       oneshot->sandbox };
-	return sandbox_handles(oneshot->sandbox, &handles, err) < 0
-		       ? -1
-		       : job_run(&venue, supervisor->base, command, err);
+	return backend_run(plan, command, supervisor, err);
 }
 
 void oneshot_run(struct plan *plan, const struct command *command, bool trace)
 {
-	static struct oneshot oneshot = { .supervisor = { .broken = on_broken, .arg = &oneshot } };
+	static struct oneshot oneshot = {
+		.supervisor = { .broken = on_broken, .arg = &oneshot, .warn = on_warning }
+	};
 	int status = run(&oneshot, plan, command, trace);
-	struct error unsaved;
-	if (saved_finish(oneshot.saved, &unsaved) < 0)
-		(void)command_fail(&unsaved);
-	sandbox_free(oneshot.sandbox);
 	audit_free(oneshot.supervisor.audit);
 	if (status < 0)
 		exit(oneshot_refuse(&oneshot.err));

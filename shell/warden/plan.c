@@ -1,6 +1,6 @@
 #include "shell/warden/commands.h"
 
-#include "backend/bwrap.h"
+#include "backend/backend.h"
 #include "shell/warden/subject.h"
 #include "sys/json_text.h"
 #include "sys/text.h"
@@ -100,17 +100,33 @@ static void print_command(FILE *out, const string_vec *command)
 	fputc('\n', out);
 }
 
+static void print_profile(FILE *out, const char *profile)
+{
+	fputs("profile:\n", out);
+	for (const char *line = profile; *line;) {
+		size_t length = strcspn(line, "\n");
+		char printable[PATH_MAX * 2];
+		text_cut(printable, sizeof(printable), "%.*s", (int)length, line);
+		text_make_printable(printable);
+		fprintf(out, "  %s\n", printable);
+		line += length + (line[length] != '\0');
+	}
+}
+
 int plan_print(FILE *out, const struct plan *plan, bool json, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
-	string_vec command = { 0 };
-	if (bwrap_command(plan, &arena, &command, err) < 0)
+	struct rendering rendering = { 0 };
+	const struct backend *backend = backend_of(plan, err);
+	if (!backend || backend->render(plan, &arena, &rendering, err) < 0)
 		return -1;
 	json_auto_t *all = plan_describe(plan);
 	json_auto_t *words = json_array();
-	bool made = json_object_set_new(all, "backend", json_string("bubblewrap")) == 0 &&
-		    json_object_set(all, "command", words) == 0;
-	for (const char *const *word = command.items; made && *word; word++)
+	bool made = json_object_set_new(all, "backend", json_string(backend->name)) == 0 &&
+		    json_object_set(all, "command", words) == 0 &&
+		    (!rendering.profile ||
+		     json_object_set_new(all, "profile", json_text(rendering.profile)) == 0);
+	for (const char *const *word = rendering.command.items; made && *word; word++)
 		made = json_array_append_new(words, json_text(*word)) == 0;
 	if (!made)
 		return fail_memory(err);
@@ -126,7 +142,9 @@ int plan_print(FILE *out, const struct plan *plan, bool json, struct error *err)
 		if (strcmp(key, "paths") == 0)
 			print_paths(out, value);
 		else if (strcmp(key, "command") == 0)
-			print_command(out, &command);
+			print_command(out, &rendering.command);
+		else if (strcmp(key, "profile") == 0)
+			print_profile(out, rendering.profile);
 		else if (strcmp(key, "warnings") != 0)
 			print_member(out, key, value, 0);
 	}

@@ -50,29 +50,34 @@ struct plan *subject_exec_plan(const struct policy_request *extra, struct error 
 	return plan_new(&request, true, err);
 }
 
-static int check_backend(const char *backend, struct error *err)
+/* The account's sandbox is one-shot if wsh is to make it. */
+static struct plan *account_plan(const struct policy_request *request, struct error *err)
 {
-	if (!backend || strcasecmp(backend, "auto") == 0 || strcasecmp(backend, "bubblewrap") == 0)
-		return 0;
-	return fail(err, "use \"auto\" or \"bubblewrap\"",
-		    "the backend %s is not supported by this version of Warden", backend);
+	AUTO_POLICY struct policy policy = { 0 };
+	if (policy_load(&policy, request, err) < 0)
+		return NULL;
+	bool one_shot = strcmp(policy_backend(&policy), "bubblewrap") != 0 &&
+			!settings_number(&policy.values, "require_pam");
+	return plan_from_policy(&policy, one_shot, err);
 }
 
 struct plan *subject_plan(const char *name, const char *backend, struct error *err)
 {
 	struct account account;
-	struct policy_request request = { .account = &account, .use = POLICY_ACCOUNT };
-	if (check_backend(backend, err) < 0)
-		return NULL;
+	struct policy_flag flag = { "--backend", backend };
+	struct policy_request request = { .account = &account,
+					  .use = POLICY_ACCOUNT,
+					  .flags = &flag,
+					  .flag_count = backend != NULL };
 	if (name)
 		return account_by_name(name, &account, err) < 0 ? NULL
-								: plan_new(&request, false, err);
+								: account_plan(&request, err);
 	int confined = account_by_uid(geteuid(), &account, err) < 0
 			       ? 0
 			       : account_is_confined(&account, err);
 	if (confined < 0)
 		return NULL;
-	return confined ? plan_new(&request, false, err) : subject_exec_plan(&request, err);
+	return confined ? account_plan(&request, err) : subject_exec_plan(&request, err);
 }
 
 void subject_warn(const struct plan *plan)

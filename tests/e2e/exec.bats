@@ -101,7 +101,7 @@ started() {
 	run -2 sandboxed --nonsense -- true
 	run -125 sandboxed --config missing.conf -- true
 	output_has 'missing.conf: there is no such file'
-	run -125 sandboxed --backend podman -- true
+	run -125 sandboxed --backend jail -- true
 	run -125 sandboxed --mount /srv/other -- true
 	output_has 'takes HOST:SANDBOX[:ro]'
 	run -126 sandboxed -- ./main.c

@@ -61,7 +61,6 @@ grants() {
 
 @test "a key that is not built is refused" {
 	refused 'container = { image = "x"; };' 'not supported by this version'
-	refused 'backend = "podman";' 'not supported by this version'
 	refused 'version = 2;' 'reads version 1'
 	accepted 'version = 1; backend = "bubblewrap";'
 }

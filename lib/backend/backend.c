@@ -1,0 +1,45 @@
+#include "backend/backend.h"
+
+#include <string.h>
+
+static const struct backend *const backends[] = {
+	&bubblewrap_backend,
+};
+
+const struct backend *backend_of(const struct plan *plan, struct error *err)
+{
+	const struct setting *chosen = settings_get(&plan->policy.values, "backend");
+	const char *name = policy_backend(&plan->policy);
+	if (!plan->one_shot && strcmp(name, "bubblewrap") != 0) {
+		(void)fail(err, "set require_pam = false, or use the backend bubblewrap",
+			   "%s: the backend %s cannot hold a login that PAM starts",
+			   origin_text(&chosen->origin).text, name);
+		return NULL;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(backends); i++)
+		if (strcmp(backends[i]->name, name) == 0)
+			return backends[i];
+	(void)fail(err, "use the backend \"auto\"", "this build of Warden has no backend %s", name);
+	return NULL;
+}
+
+int backend_run(struct plan *plan, const struct command *command,
+		const struct supervisor *supervisor, struct error *err)
+{
+	AUTO_PLAN struct plan *owned = plan;
+	const struct backend *backend = backend_of(plan, err);
+	if (!backend)
+		return -1;
+	if (!backend->run)
+		return fail(err, "use the backend \"auto\"",
+			    "the backend %s does not run on this system", backend->name);
+	return backend->run(take_ptr(&owned), command, supervisor, err);
+}
+
+int backend_refuse(const struct backend *backend, const char *what, const char *rule,
+		   const struct origin *origin, struct error *err)
+{
+	return fail(err, "drop the rule, or use another backend",
+		    "%s: the backend %s cannot enforce %s: it cannot %s", origin_text(origin).text,
+		    backend->name, rule, what);
+}

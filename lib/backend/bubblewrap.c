@@ -1,0 +1,42 @@
+/* The backend bubblewrap: the sandbox that a login joins, made for one command. */
+#include "backend/backend.h"
+
+#include "backend/bwrap.h"
+#include "backend/filter.h"
+#include "backend/sandbox.h"
+#include "backend/saved.h"
+
+static int render(const struct plan *plan, struct arena *arena, struct rendering *rendering,
+		  struct error *err)
+{
+	return bwrap_command(plan, arena, &rendering->command, err);
+}
+
+static int adopt_listener(void *sandbox, int listener, struct error *err)
+{
+	return filter_watch(sandbox_filter(sandbox), listener, err);
+}
+
+static int run(struct plan *plan, const struct command *command,
+	       const struct supervisor *supervisor, struct error *err)
+{
+	struct sandbox *sandbox = sandbox_new(plan, supervisor, err);
+	if (!sandbox)
+		return -1;
+	const struct spaces *spaces = sandbox_spaces(sandbox);
+	struct saved *saved = NULL;
+	struct message_fds handles;
+	struct venue venue = { &plan->policy.account, &handles, spaces->user, adopt_listener,
+			       sandbox };
+	int status = -1;
+	if (saved_start(&saved, plan, spaces->root, supervisor->base, err) == 0 &&
+	    sandbox_handles(sandbox, &handles, err) == 0)
+		status = job_run(&venue, supervisor->base, command, err);
+	struct error unsaved;
+	if (saved_finish(saved, &unsaved) < 0)
+		supervisor->warn(&unsaved);
+	sandbox_free(sandbox);
+	return status;
+}
+
+const struct backend bubblewrap_backend = { "bubblewrap", render, run };
