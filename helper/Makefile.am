@@ -12,3 +12,7 @@ helper_supervisor_warden_helper_SOURCES = \
 	helper/supervisor/requests.c \
 	helper/supervisor/standing.c
 helper_supervisor_warden_helper_LDADD = lib/libwarden.la
+
+pkglibexec_PROGRAMS += helper/launch/warden-launch
+helper_launch_warden_launch_SOURCES = helper/launch/main.c
+helper_launch_warden_launch_LDADD = lib/libsys.la

@@ -12,6 +12,7 @@ lib_libsys_la_SOURCES = \
 	lib/sys/file.c lib/sys/file.h \
 	lib/sys/handles.c lib/sys/handles.h \
 	lib/sys/hold.c lib/sys/hold.h \
+	lib/sys/launch.c lib/sys/launch.h \
 	lib/sys/lent.c lib/sys/lent.h \
 	lib/sys/message.c lib/sys/message.h \
 	lib/sys/mounts.c lib/sys/mounts.h \
@@ -21,7 +22,8 @@ lib_libsys_la_SOURCES = \
 	lib/sys/privileges.c lib/sys/privileges.h \
 	lib/sys/scope.h \
 	lib/sys/session.c lib/sys/session.h \
-	lib/sys/text.c lib/sys/text.h
+	lib/sys/text.c lib/sys/text.h \
+	lib/sys/tree.c lib/sys/tree.h
 
 lib_libwarden_la_SOURCES = \
 	lib/backend/attach.c lib/backend/attach.h \
@@ -42,6 +44,7 @@ lib_libwarden_la_SOURCES = \
 	lib/backend/sandbox.c lib/backend/sandbox.h \
 	lib/backend/saved.c lib/backend/saved.h \
 	lib/backend/spaces.c lib/backend/spaces.h \
+	lib/backend/stage.c lib/backend/stage.h \
 	lib/backend/syslog_relay.c lib/backend/syslog_relay.h \
 	lib/backend/terminal.c lib/backend/terminal.h \
 	lib/backend/userns.c lib/backend/userns.h \
@@ -52,6 +55,7 @@ lib_libwarden_la_SOURCES = \
 	lib/plan/describe.c \
 	lib/plan/explain.c lib/plan/explain.h \
 	lib/plan/glob.c lib/plan/glob.h \
+	lib/plan/in_place.c lib/plan/in_place.h \
 	lib/plan/limits.c lib/plan/limits.h \
 	lib/plan/plan.c lib/plan/plan.h \
 	lib/plan/resolve.c lib/plan/resolve.h \

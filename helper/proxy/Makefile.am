@@ -66,6 +66,7 @@ helper_proxy_warden_proxy_SOURCES = \
 	helper/proxy/signer.c helper/proxy/signer.h \
 	helper/proxy/socks.c helper/proxy/socks.h \
 	helper/proxy/tls.c helper/proxy/tls.h \
+	helper/proxy/token.c helper/proxy/token.h \
 	helper/proxy/tunnel.c helper/proxy/tunnel.h \
 	helper/proxy/websocket.c helper/proxy/websocket.h
 helper_proxy_warden_proxy_LDADD = lib/libwarden.la $(PROXY_LIBS) $(LLHTTP_LIBS)

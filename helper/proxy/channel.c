@@ -118,7 +118,9 @@ static int take_rules(struct proxy *proxy, const struct answer *answer, struct e
 		&fresh.arena, json_string_value(json_object_get(json, "credentials")), err);
 	const char *account = json_string_value(json_object_get(json, "account"));
 	fresh.account = arena_copy(&fresh.arena, account ? account : "", err);
+	const char *token = json_string_value(json_object_get(json, "token"));
 	if (!fresh.upstream_authorization || !fresh.account ||
+	    (token && !(fresh.token = arena_copy(&fresh.arena, token, err))) ||
 	    network_rules_from_json(&fresh.arena, json, &fresh.rules, err) < 0 ||
 	    grants_apply(&proxy->channel->grants, time(NULL), &fresh.arena, &fresh.rules, err) < 0)
 		return -1;

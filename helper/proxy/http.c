@@ -4,6 +4,7 @@
 #include "helper/proxy/gate.h"
 #include "helper/proxy/http_message.h"
 #include "helper/proxy/routed.h"
+#include "helper/proxy/token.h"
 #include "helper/proxy/tunnel.h"
 
 #include <string.h>
@@ -284,6 +285,8 @@ static enum step start_request(struct client *client)
 	struct http *http = client->http;
 	struct target target;
 	struct error err;
+	if (http->origin.port == PORT_NONE && !token_is_in_request(client->proxy, http->request))
+		return client_fail(client, 407, "use the proxy's URL as $http_proxy gives it");
 	if (http->request->parser.method == HTTP_CONNECT)
 		return start_tunnel(client);
 	if (client->routed && http->request->subject[0] != '/')

@@ -84,7 +84,7 @@ static void welcome(const struct listener *listener, int fd, int family)
 		target = (struct target){ "localhost", listener->port };
 		via = listener->kind == DOOR_PUBLISH ? VIA_PUBLISH : VIA_HOST_PORT;
 		first = tunnel_start_unasked;
-	} else if (was_redirected(fd, family, &target)) {
+	} else if (!listener->proxy->orders.token && was_redirected(fd, family, &target)) {
 		via = VIA_TRANSPARENT;
 		first = tunnel_start_unasked;
 	}

@@ -25,6 +25,7 @@ struct orders {
 	const char *account;
 	uid_t uid;
 	const char *upstream_authorization; /* a whole header line, or "" */
+	const char *token;                  /* the password that each client must give; or NULL */
 };
 
 struct proxy {

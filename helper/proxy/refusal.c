@@ -35,9 +35,11 @@ static void refuse_in_http(struct client *client, int status, const struct error
 		   "HTTP/1.1 %d Warden: %s\r\n"
 		   "Content-Type: text/plain; charset=utf-8\r\n"
 		   "Content-Length: %zu\r\n"
-		   "Cache-Control: no-store\r\n"
+		   "Cache-Control: no-store\r\n%s"
 		   "Connection: close\r\n\r\n%s",
-		   status, why->cause, strlen(body), bodiless ? "" : body);
+		   status, why->cause, strlen(body),
+		   status == 407 ? "Proxy-Authenticate: Basic realm=\"Warden\"\r\n" : "",
+		   bodiless ? "" : body);
 }
 
 enum step client_refuse(struct client *client, int status, const struct error *why)

@@ -1,6 +1,7 @@
 #include "helper/proxy/socks.h"
 
 #include "helper/proxy/gate.h"
+#include "helper/proxy/token.h"
 #include "helper/proxy/tunnel.h"
 #include "sys/text.h"
 
@@ -8,7 +9,9 @@
 
 enum {
 	METHOD_NONE = 0,
+	METHOD_PASSWORD = 2,
 	METHOD_UNACCEPTABLE = 0xff,
+	PASSWORD_VERSION = 1,
 	COMMAND_CONNECT = 1,
 	ADDRESS_V4 = 1,
 	ADDRESS_NAME = 3,
@@ -75,6 +78,24 @@ static enum step read_request(struct client *client)
 	return tunnel_start(client, &target);
 }
 
+/* RFC 1929: a version, then a name and a password, each after its length. */
+static enum step read_password(struct client *client)
+{
+	const unsigned char *offer = peer_peek(&client->near);
+	size_t size = peer_unread(&client->near);
+	if (!offer || size < 2 || size < 3 + (size_t)offer[1])
+		return read_more(client);
+	size_t start = 3 + (size_t)offer[1];
+	size_t length = offer[start - 1];
+	if (size < start + length)
+		return read_more(client);
+	bool right = offer[0] == PASSWORD_VERSION && token_is(client->proxy, offer + start, length);
+	const unsigned char reply[] = { PASSWORD_VERSION, !right };
+	evbuffer_drain(client->near.in, start + length);
+	peer_send(&client->near, reply, sizeof(reply));
+	return right ? client_then(client, read_request) : client_finish(client);
+}
+
 static enum step read_methods(struct client *client)
 {
 	const unsigned char *offer = peer_peek(&client->near);
@@ -83,11 +104,14 @@ static enum step read_methods(struct client *client)
 		return gate_refuse_malformed(client, "it is not SOCKS5");
 	if (!offer || size < 2 || size < 2 + (size_t)offer[1])
 		return read_more(client);
-	bool agreed = memchr(offer + 2, METHOD_NONE, offer[1]);
-	const unsigned char reply[] = { SOCKS_VERSION, agreed ? METHOD_NONE : METHOD_UNACCEPTABLE };
+	unsigned char method = client->proxy->orders.token ? METHOD_PASSWORD : METHOD_NONE;
+	bool agreed = memchr(offer + 2, method, offer[1]);
+	const unsigned char reply[] = { SOCKS_VERSION, agreed ? method : METHOD_UNACCEPTABLE };
 	evbuffer_drain(client->near.in, 2 + (size_t)offer[1]);
 	peer_send(&client->near, reply, sizeof(reply));
-	return agreed ? client_then(client, read_request) : client_finish(client);
+	if (!agreed)
+		return client_finish(client);
+	return client_then(client, method == METHOD_NONE ? read_request : read_password);
 }
 
 enum step socks_start(struct client *client)

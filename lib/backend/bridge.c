@@ -173,7 +173,7 @@ static void on_flush(evutil_socket_t fd, short what, void *audit)
 /* What a failure here leaves behind lets nothing out: the proxy decides each connection. */
 static int lead_to_proxy(struct bridge *bridge, const struct plan *plan, struct error *err)
 {
-	if (!network_is_proxied(plan))
+	if (!network_is_proxied(plan) || plan->in_place)
 		return 0;
 	const struct network_rules *rules = &plan->network->rules;
 	if (routes_add(bridge->route_socket, rules, err) < 0)
@@ -272,6 +272,11 @@ struct bridge *bridge_start(struct plan *plan, const struct spaces *spaces, stru
 	end_proxy(bridge);
 	bridge_stop(bridge);
 	return NULL;
+}
+
+int bridge_port(const struct bridge *bridge)
+{
+	return bridge->doors.count > 0 ? bridge->doors.items[0].port : 0;
 }
 
 int bridge_reload(struct bridge *bridge, struct plan *plan, struct error *err)

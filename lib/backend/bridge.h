@@ -13,10 +13,13 @@ struct event_base;
 /* Called as root for a standing sandbox and as the user for a one-shot one, in the host's
  * namespaces, before anything runs inside. The bridge adds its own events to BASE and reaps its
  * own children. PLAN lasts until the next reload, and the other arguments until the stop.
- * Returns NULL with ERR filled on failure. */
+ * SPACES is NULL if PLAN is in place. Returns NULL with ERR filled on failure. */
 MUST_CHECK struct bridge *bridge_start(struct plan *plan, const struct spaces *spaces,
 				       struct event_base *base, struct audit *audit,
 				       struct error *err);
+
+/* For a plan in place: the port of the host's 127.0.0.1 that leads to the proxy, or 0. */
+int bridge_port(const struct bridge *bridge);
 
 /* Puts PLAN in force, and returns once it is. A failure leaves the old one. The caller has already
  * refused a change between a shared network and an own one. */

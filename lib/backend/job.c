@@ -95,8 +95,8 @@ static int open_terminal(struct job *job, struct error *err)
 	if (!terminal_is_present())
 		return 0;
 	/* One of the sandbox's own has a name there, but policy may give it none. */
-	int root = job->venue->handles->fd[JOIN_ROOT];
-	if (faccessat(root, "dev/pts/ptmx", F_OK, 0) == 0)
+	int root = job->venue->become ? -1 : job->venue->handles->fd[JOIN_ROOT];
+	if (root >= 0 && faccessat(root, "dev/pts/ptmx", F_OK, 0) == 0)
 		job->terminal = terminal_new(job->base, root, "dev/pts/ptmx", err);
 	else
 		job->terminal = terminal_new(job->base, AT_FDCWD, "/dev/ptmx", err);

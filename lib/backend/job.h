@@ -22,6 +22,9 @@ struct venue {
 	/* Takes over the syscall filter's listener, in any case. */
 	int (*adopt_listener)(void *arg, int listener, struct error *err);
 	void *arg;
+	/* If set, there are no handles. The command's process stays on the host and calls this, to
+	 * execute a program that makes the sandbox. It returns only on failure. */
+	int (*become)(void *arg, struct error *err);
 };
 
 /* Call before opening anything: undoes what the caller's own caller may have left unusual. */

@@ -2,6 +2,7 @@
 
 #include "sys/filter_load.h"
 #include "sys/handles.h"
+#include "sys/launch.h"
 #include "sys/lent.h"
 #include "sys/privileges.h"
 
@@ -12,9 +13,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-
-#define EXIT_CANNOT_RUN 126
-#define EXIT_NOT_FOUND 127
 
 static _Noreturn void give_up(const struct runner *runner, const struct error *err)
 {
@@ -84,6 +82,12 @@ static int prepare_command(const struct runner *runner, int tty, struct error *e
 	/* A group of its own under the runner's session, or the kernel would not let it stop. */
 	if (setpgid(0, 0) < 0 || (tty >= 0 && tcsetpgrp(tty, getpid()) < 0))
 		return fail_errno(err, "cannot start a process group");
+	if (runner->venue->become) {
+		sigprocmask(SIG_SETMASK, &runner->mask, NULL);
+		return runner->venue->become(runner->venue->arg, err) < 0
+			       ? -1
+			       : fail(err, NO_REMEDY, "the sandbox did not start");
+	}
 	if (become_account(runner->venue, tty, err) < 0 || settle_in(runner->command, err) < 0)
 		return -1;
 	AUTO_CLOSE int listener = -1;
@@ -102,15 +106,7 @@ static _Noreturn void exec_command(const struct runner *runner, int tty)
 	struct error err;
 	if (prepare_command(runner, tty, &err) < 0)
 		give_up(runner, &err);
-	const char *program = runner->command->program;
-	execvp(program, runner->command->argv);
-	bool missing = errno == ENOENT || errno == ENOTDIR;
-	if (missing)
-		(void)fail(&err, NO_REMEDY, "%s: there is no such command in the sandbox", program);
-	else
-		(void)fail_errno(&err, "%s", program);
-	dprintf(STDERR_FILENO, "warden: %s\n", err.cause);
-	_exit(missing ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+	launch_exec(runner->command->program, runner->command->argv);
 }
 
 static int enter(const struct venue *venue, struct error *err)
@@ -134,7 +130,7 @@ static pid_t start_command(const struct runner *runner, struct error *err)
 		return fail_errno(err, "cannot start a session");
 	int tty = runner->terminal ? terminal_adopt(runner->terminal, err) : -1;
 	if ((runner->terminal && tty < 0) || withhold_descriptors(err) < 0 ||
-	    enter(runner->venue, err) < 0)
+	    (!runner->venue->become && enter(runner->venue, err) < 0))
 		return -1;
 	pid_t pid = fork();
 	if (pid == 0)

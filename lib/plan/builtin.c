@@ -1,6 +1,7 @@
 /* The rules that no policy needs to write. */
 #include "plan/rules.h"
 
+#include "plan/in_place.h"
 #include "plan/network.h"
 #include "plan/ssh_keys.h"
 #include "policy/sensitive.h"
@@ -209,7 +210,17 @@ static int add_books(struct plan *plan, struct error *err)
 	return add_link(plan, "/dev/log", PRIVATE_LOG, err);
 }
 
-int builtin_add_furniture(struct planner *planner, struct error *err)
+/* With no ~/.ssh of the sandbox's own, the host's must exist in order to be hidden. */
+static int add_stage(struct planner *planner, struct error *err)
+{
+	struct wish hide = restriction(ACCESS_NONE, RANK_GLOB, "the always-hidden list");
+	hide.creates = S_IFDIR | 0700;
+	if (protect(planner, &hide, planner->plan->home, "~/.ssh", NULL, err) < 0)
+		return -1;
+	return in_place_add_stage(planner->plan, err);
+}
+
+static int add_own_mounts(struct planner *planner, struct error *err)
 {
 	struct plan *plan = planner->plan;
 	const char *runtime =
@@ -234,8 +245,15 @@ int builtin_add_furniture(struct planner *planner, struct error *err)
 		if (plan_add_rule(plan, &rule, err) < 0)
 			return -1;
 	}
-	if (add_link(plan, "/var/run", "../run", err) < 0 ||
-	    (plan->home && add_ssh(planner, err) < 0))
+	if (add_link(plan, "/var/run", "../run", err) < 0)
+		return -1;
+	return plan->home ? add_ssh(planner, err) : 0;
+}
+
+int builtin_add_furniture(struct planner *planner, struct error *err)
+{
+	struct plan *plan = planner->plan;
+	if ((plan->in_place ? add_stage(planner, err) : add_own_mounts(planner, err)) < 0)
 		return -1;
 	/* The host's resolver settings are often a link into /run. */
 	struct wish resolver = {

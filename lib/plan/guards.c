@@ -190,6 +190,8 @@ static int add_commands(struct plan *plan, bool of_presets, struct error *err)
 int guard_plan_build(struct plan *plan, struct error *err)
 {
 	plan->guards = arena_alloc(&plan->arena, sizeof(*plan->guards), err);
+	if (plan->guards && plan->in_place)
+		return 0;
 	if (!plan->guards || guard_table_load(&plan->arena, &plan->guards->outer, err) < 0)
 		return -1;
 	/* The launcher takes the first guard that fits. */

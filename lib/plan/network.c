@@ -1,11 +1,12 @@
 #include "plan/network.h"
 
+#include "plan/in_place.h"
+
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <string.h>
 #include <sys/utsname.h>
 
-#define PROXY_URL "http://127.0.0.1:3128"
 #define NOT_PROXIED "localhost,.localhost,127.0.0.1,::1,0.0.0.0"
 
 bool network_is_shared(const struct plan *plan)
@@ -45,12 +46,24 @@ static int add_name_files(struct plan *plan, const char *own_name, struct error 
 	return add_text(plan, "/etc/resolv.conf", "nameserver 127.0.0.1\nsearch .\n", err);
 }
 
+const char *network_proxy_url(struct plan *plan, int port, struct error *err)
+{
+	const char *token = plan->network->token;
+	if (!token)
+		return arena_format(&plan->arena, err, "http://127.0.0.1:%d", port);
+	return arena_format(&plan->arena, err, "http://" PROXY_TOKEN_USER ":%s@127.0.0.1:%d", token,
+			    port);
+}
+
 static int add_variables(struct plan *plan, const char *own_name, struct error *err)
 {
 	static const char *const proxied[] = { "http_proxy",  "HTTP_PROXY", "https_proxy",
 					       "HTTPS_PROXY", "all_proxy",  "ALL_PROXY" };
+	if (plan->in_place && !(plan->network->token = in_place_random(plan, err)))
+		return -1;
+	const char *url = network_proxy_url(plan, PROXY_PORT, err);
 	for (size_t i = 0; i < ARRAY_SIZE(proxied); i++)
-		if (plan_add_variable(plan, proxied[i], PROXY_URL, err) < 0)
+		if (!url || plan_add_variable(plan, proxied[i], url, err) < 0)
 			return -1;
 	const char *local = arena_format(&plan->arena, err, NOT_PROXIED ",%s", own_name);
 	if (!local || plan_add_variable(plan, "no_proxy", local, err) < 0)
@@ -108,7 +121,7 @@ int network_plan_build(struct plan *plan, struct error *err)
 		return fail_errno(err, "cannot get the host's name");
 	bool named = host_parse(system.nodename, strlen(system.nodename), &own, err) == 0;
 	const char *own_name = named ? own.host : "localhost";
-	if (add_name_files(plan, own_name, err) < 0)
+	if (!plan->in_place && add_name_files(plan, own_name, err) < 0)
 		return -1;
 	if (!network_is_proxied(plan))
 		return 0;

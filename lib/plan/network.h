@@ -38,6 +38,7 @@ struct trust_file {
 struct network_plan {
 	struct network_rules rules;
 	const char *credentials_file; /* the upstream's; or NULL */
+	const char *token; /* the proxy's password, where others could reach it; or NULL */
 	route_vec routes;
 	setting_vec secrets;                /* the sources of those that ROUTES use */
 	VEC(struct trust_file) trust_files; /* none if the sandbox has no CA */
@@ -50,6 +51,9 @@ MUST_CHECK int network_plan_routes(struct plan *plan, struct error *err);
 
 /* Whether the sandbox's way out is the proxy. */
 bool network_is_proxied(const struct plan *plan);
+
+/* The value of the proxy variables if the proxy is on PORT, in PLAN's arena; or NULL. */
+MUST_CHECK const char *network_proxy_url(struct plan *plan, int port, struct error *err);
 
 /* Adds, in ARENA, the addresses that are the host's own just now. */
 MUST_CHECK int network_own_ranges(struct arena *arena, range_vec *ranges, struct error *err);

@@ -1,4 +1,5 @@
 /* What routes add to a plan: their hosts, their placeholders, and trust in the sandbox's CA. */
+#include "plan/in_place.h"
 #include "plan/network.h"
 #include "plan/resolve.h"
 
@@ -8,20 +9,20 @@
 #define PLACEHOLDER "warden-placeholder"
 #define CERTIFICATE_FILE RUN_DIR "/ca.pem"
 
-/* Debian's, Fedora's and SUSE's. */
+/* Debian's, Fedora's, SUSE's and that of macOS. */
 static const char *const system_bundles[] = { "/etc/ssl/certs/ca-certificates.crt",
 					      "/etc/pki/tls/certs/ca-bundle.crt",
-					      "/etc/ssl/ca-bundle.pem", NULL };
+					      "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem", NULL };
 static const char *const java_stores[] = { "/etc/ssl/certs/java/cacerts", "/etc/pki/java/cacerts",
 					   NULL };
 
 static int add_trust_file(struct plan *plan, const char *path, enum trust_form form,
 			  struct error *err)
 {
-	struct trust_file file = { path, form };
-	if (vec_add(&plan->arena, &plan->network->trust_files, err, file) < 0)
+	struct trust_file file = { in_place_path(plan, path, err), form };
+	if (!file.path || vec_add(&plan->arena, &plan->network->trust_files, err, file) < 0)
 		return -1;
-	return plan_add_file(plan, path, "", 0, 0444, "the sandbox's CA", err);
+	return plan_add_file(plan, file.path, "", 0, 0444, "the sandbox's CA", err);
 }
 
 /* Sets *SOURCE to the first of PATHS that the host has, if any, and stands in for it. */
@@ -35,25 +36,37 @@ static int replace_store(struct plan *plan, const char *const *paths, enum trust
 		if (found.presence != PRESENT || !S_ISREG(found.mode) || found.hostile)
 			continue;
 		*source = found.path;
-		bool shown = plan_shows_host(plan_lookup(plan, found.path));
+		bool shown = plan->in_place || plan_shows_host(plan_lookup(plan, found.path));
 		return shown ? add_trust_file(plan, found.path, form, err) : 0;
 	}
+	return 0;
+}
+
+/* The first two serve programs with a bundle of their own. Only a stage needs the rest. */
+static int name_bundle(struct plan *plan, struct error *err)
+{
+	static const char *const names[] = { "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE",
+					     "CURL_CA_BUNDLE", "GIT_SSL_CAINFO",
+					     "CARGO_HTTP_CAINFO" };
+	const char *path = in_place_path(plan, plan->network->system_bundle, err);
+	for (size_t i = 0; i < (plan->in_place ? ARRAY_SIZE(names) : 2); i++)
+		if (!path || plan_add_variable(plan, names[i], path, err) < 0)
+			return -1;
 	return 0;
 }
 
 static int add_trust(struct plan *plan, struct error *err)
 {
 	struct network_plan *network = plan->network;
-	if (add_trust_file(plan, CERTIFICATE_FILE, TRUST_ALONE, err) < 0 ||
+	const char *alone = in_place_path(plan, CERTIFICATE_FILE, err);
+	if (!alone || add_trust_file(plan, CERTIFICATE_FILE, TRUST_ALONE, err) < 0 ||
 	    replace_store(plan, system_bundles, TRUST_BUNDLE, &network->system_bundle, err) < 0 ||
-	    replace_store(plan, java_stores, TRUST_JAVA, &network->java_store, err) < 0 ||
-	    plan_add_variable(plan, "NODE_EXTRA_CA_CERTS", CERTIFICATE_FILE, err) < 0)
+	    (!plan->in_place &&
+	     replace_store(plan, java_stores, TRUST_JAVA, &network->java_store, err) < 0) ||
+	    plan_add_variable(plan, "NODE_EXTRA_CA_CERTS", alone, err) < 0)
 		return -1;
 	if (network->system_bundle)
-		return plan_add_variable(plan, "SSL_CERT_FILE", network->system_bundle, err) < 0
-			       ? -1
-			       : plan_add_variable(plan, "REQUESTS_CA_BUNDLE",
-						   network->system_bundle, err);
+		return name_bundle(plan, err);
 	if (network->routes.count > 0)
 		return fail(err, "install ca-certificates",
 			    "routes need the host's trusted certificates, %s", system_bundles[0]);

@@ -1,5 +1,6 @@
 /* The steps of a plan, in order. */
 #include "plan/guards.h"
+#include "plan/in_place.h"
 #include "plan/limits.h"
 #include "plan/network.h"
 #include "plan/rules.h"
@@ -151,6 +152,8 @@ static int plan_files(struct plan *plan, struct error *err)
 	    !plan_shows_host(plan_lookup(plan, "/etc")))
 		return fail(err, "keep the preset @base, or list them in filesystem.read",
 			    "no program can run without /usr and /etc");
+	if (plan->in_place)
+		return 0;
 	return warn_of_nesting(plan, err) < 0 ? -1 : scratch_add_home(plan, err);
 }
 
@@ -217,7 +220,8 @@ static int add_session_file(struct plan *plan, struct error *err)
 	if (!content)
 		return fail_memory(err);
 	memcpy(content, records, size);
-	return plan_add_file(plan, SESSION_FILE, content, size, 0444, "every sandbox", err);
+	const char *path = in_place_path(plan, SESSION_FILE, err);
+	return path ? plan_add_file(plan, path, content, size, 0444, "every sandbox", err) : -1;
 }
 
 static int build(struct plan *plan, struct error *err)
@@ -233,8 +237,8 @@ static int build(struct plan *plan, struct error *err)
 	if (!plan->working_dir)
 		plan->working_dir = plan->policy.account.home;
 
-	if (plan_files(plan, err) < 0 || limits_plan(plan, err) < 0 ||
-	    check_working_dir(plan, err) < 0 ||
+	if (in_place_begin(plan, err) < 0 || plan_files(plan, err) < 0 ||
+	    limits_plan(plan, err) < 0 || check_working_dir(plan, err) < 0 ||
 	    (plan->policy.use == POLICY_ACCOUNT && check_shell(plan, err) < 0) ||
 	    plan_add_variable(plan, "SHELL", plan->shell, err) < 0 ||
 	    network_plan_build(plan, err) < 0 || syscall_plan_build(plan, err) < 0 ||

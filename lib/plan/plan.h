@@ -73,7 +73,9 @@ enum limit {
 struct plan {
 	struct arena arena;
 	struct policy policy;
-	bool one_shot; /* built in a user namespace, for one command */
+	bool one_shot;     /* built in a user namespace, for one command */
+	bool in_place;     /* for a backend that cannot mount: see in_place.h */
+	const char *stage; /* then, a private directory that the backend makes */
 	const char *shell;
 	const char *working_dir;
 	bool strict;

@@ -12,6 +12,7 @@
 #define WSH_PROGRAM WARDEN_BINDIR "/wsh"
 #define HELPER_PROGRAM WARDEN_LIBEXECDIR "/warden-helper"
 #define INIT_PROGRAM WARDEN_LIBEXECDIR "/warden-init"
+#define LAUNCH_PROGRAM WARDEN_LIBEXECDIR "/warden-launch"
 #define PROXY_PROGRAM WARDEN_LIBEXECDIR "/warden-proxy"
 
 /* On the host, root's sockets and locks. Inside, a read-only directory of the sandbox's own. */
@@ -19,6 +20,9 @@
 /* Inside only: a directory that the account cannot enter. */
 #define PRIVATE_DIR RUN_DIR "/private"
 #define PRIVATE_LOG PRIVATE_DIR "/log"
+
+/* How the path of each stage starts: see plan/in_place.h. */
+#define STAGE_PREFIX "/tmp/warden-"
 
 /* For `warden exec`: two directories in the caller's home, and a file in the project. */
 #define USER_POLICY_DIR ".config/warden"

@@ -7,8 +7,6 @@
 #include <sys/prctl.h>
 #include <sys/statvfs.h>
 
-#define SESSION_LIMIT ((size_t)8 << 20)
-
 int session_load(struct session *session, struct error *err)
 {
 	*session = (struct session){ 0 };

@@ -9,6 +9,9 @@
 
 /* A series of NUL-terminated KIND=VALUE records. */
 #define SESSION_FILE RUN_DIR "/session"
+#define SESSION_LIMIT ((size_t)8 << 20)
+/* Names the file in a sandbox that has no mounts. */
+#define SESSION_VARIABLE "WARDEN_SESSION"
 
 #define SESSION_ACCOUNT "account"
 #define SESSION_UID "uid"
