@@ -4,6 +4,7 @@ helper_init_warden_init_SOURCES = helper/init/main.c
 helper_init_warden_init_LDADD = lib/libsys.la
 
 helper_supervisor_warden_helper_SOURCES = \
+	helper/supervisor/gated.c \
 	helper/supervisor/helper.h \
 	helper/supervisor/inherited.c \
 	helper/supervisor/logins.c \

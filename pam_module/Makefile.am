@@ -10,7 +10,12 @@ pam_module_pam_warden_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shared 
 	-Wl,--version-script=$(srcdir)/pam_module/exports.map
 EXTRA_pam_module_pam_warden_la_DEPENDENCIES = pam_module/exports.map
 
-lib_libsys_la_SOURCES += lib/sys/pam_stack.c lib/sys/pam_stack.h
+lib_libsys_la_SOURCES += \
+	lib/sys/gate.c lib/sys/gate.h \
+	lib/sys/pam_stack.c lib/sys/pam_stack.h
+lib_libwarden_la_SOURCES += \
+	lib/sys/sshd.c lib/sys/sshd.h \
+	lib/sys/tool.c lib/sys/tool.h
 
 bin_PROGRAMS += shell/wsh/wsh
 shell_wsh_wsh_SOURCES = \
@@ -26,8 +31,7 @@ shell_warden_warden_SOURCES += \
 	shell/warden/subject_all.c \
 	shell/warden/setup_marked.c \
 	shell/warden/setup_pam.c \
-	shell/warden/setup_sshd.c \
-	shell/warden/setup_tool.c
+	shell/warden/setup_sshd.c
 
 pamlinesdir = $(pkgdatadir)/pam
 dist_pamlines_DATA = etc/pam/gate etc/pam/join
@@ -37,5 +41,6 @@ dist_sshdlines_DATA = etc/sshd/confined
 dist_man_MANS += pam_module/pam_warden.8 shell/wsh/wsh.1
 EXTRA_DIST += pam_module/exports.map bootstrap tests/host
 
-unit_tests += tests/unit/pam_stack
+unit_tests += tests/unit/gate tests/unit/pam_stack
+tests_unit_gate_LDADD = $(UNIT_LIBS)
 tests_unit_pam_stack_LDADD = $(UNIT_LIBS)

@@ -111,9 +111,10 @@ int sandbox_join(const struct login *login, struct error *err)
 	if (connection < 0)
 		return -1;
 
-	if (enter_namespaces(login, &fds, err) < 0 || privileges_seal(err) < 0 ||
-	    set_environment(login->pamh, err) < 0 ||
-	    load_filter(fds.fd[JOIN_FILTER], connection, err) < 0)
+	bool joins = fds.count > 0 || strcmp(err->cause, CONTROL_NO_JOIN) != 0;
+	if (joins && (enter_namespaces(login, &fds, err) < 0 || privileges_seal(err) < 0 ||
+		      set_environment(login->pamh, err) < 0 ||
+		      load_filter(fds.fd[JOIN_FILTER], connection, err) < 0))
 		return -1;
 	if (pam_set_data(login->pamh, JOINED_MARK, NULL, NULL) != PAM_SUCCESS)
 		return fail_memory(err);

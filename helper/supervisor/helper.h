@@ -23,11 +23,16 @@ struct helper {
 /* Sheds all that the login which started the helper has passed on. */
 MUST_CHECK int inherited_shed(const char *name, struct error *err);
 
-/* Serves the control socket LISTENER until there is no sandbox and nobody asks for one. */
+/* Serves the control socket LISTENER until there is no sandbox, no login and no request. */
 MUST_CHECK int requests_serve(struct helper *helper, int listener, struct error *err);
 
-/* Makes sure that a sandbox stands for the account, which the client knows as UID. */
+/* Makes sure that a sandbox stands for the account, which the client knows as UID. Returns 1, or 0
+ * if its backend has no standing sandbox, or -1. */
 MUST_CHECK int standing_ensure(struct helper *helper, uid_t uid, struct error *err);
+
+/* For such a backend: fails unless the process PID, which sent REQUEST, is sure to run wsh. */
+MUST_CHECK int gated_admit(const struct helper *helper, pid_t pid,
+			   const struct control_request *request, struct error *err);
 
 /* Whether there is a sandbox with no login and no process. */
 bool standing_is_idle(const struct helper *helper);

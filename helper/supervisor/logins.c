@@ -43,7 +43,8 @@ static void on_exit_of(evutil_socket_t fd, short what, void *arg)
 	(void)what;
 	struct helper *helper = ((struct login *)arg)->helper;
 	end(arg);
-	if (LIST_EMPTY(&helper->logins) && !sandbox_plan(helper->sandbox)->linger)
+	if (helper->sandbox && LIST_EMPTY(&helper->logins) &&
+	    !sandbox_plan(helper->sandbox)->linger)
 		standing_end(helper, "the last login ended");
 }
 

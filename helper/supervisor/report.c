@@ -24,9 +24,17 @@ static json_t *describe(const struct helper *helper)
 	return json_object_update(report, network) < 0 ? NULL : json_incref(report);
 }
 
+/* Of sandboxes that wsh has made, the helper knows only the logins. */
+static json_t *describe_gated(const struct helper *helper)
+{
+	if (LIST_EMPTY(&helper->logins))
+		return json_null();
+	return json_pack("{s:b, s:o}", "one_shot", true, "logins", logins_describe(helper));
+}
+
 int report_write(const struct helper *helper, struct error *err)
 {
-	json_auto_t *report = helper->sandbox ? describe(helper) : json_null();
+	json_auto_t *report = helper->sandbox ? describe(helper) : describe_gated(helper);
 	AUTO_CLOSE int fd = memfd_create("status", MFD_CLOEXEC);
 	if (!report || fd < 0 || json_dumpfd(report, fd, JSON_ENCODE_ANY) < 0 ||
 	    lseek(fd, 0, SEEK_SET) < 0)

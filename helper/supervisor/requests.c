@@ -30,8 +30,10 @@ static int handle_join(struct client *client, const struct control_request *requ
 		       struct error *err)
 {
 	struct helper *helper = client->helper;
-	if (standing_ensure(helper, request->uid, err) < 0 ||
-	    sandbox_handles(helper->sandbox, &client->lent, err) < 0 ||
+	int stands = standing_ensure(helper, request->uid, err);
+	if (stands < 0 ||
+	    (stands ? sandbox_handles(helper->sandbox, &client->lent, err)
+		    : gated_admit(helper, client->pid, request, err)) < 0 ||
 	    logins_add(helper, client->pid, request, err) < 0) {
 		struct error failure;
 		if (helper->audit &&
@@ -40,7 +42,10 @@ static int handle_join(struct client *client, const struct control_request *requ
 			syslog(LOG_ERR, "%s: %s", helper->name, error_line(&failure).text);
 		return -1;
 	}
-	client->joined = helper->generation;
+	if (stands)
+		client->joined = helper->generation;
+	else
+		*err = (struct error){ .cause = CONTROL_NO_JOIN };
 	return 0;
 }
 
@@ -197,7 +202,8 @@ int requests_serve(struct helper *helper, int listener, struct error *err)
 		return -1;
 	struct pollfd queue = { .fd = listener, .events = POLLIN };
 	while (!event_base_got_break(helper->base) &&
-	       (helper->sandbox || helper->client_count > 0 || poll(&queue, 1, 0) > 0))
+	       (helper->sandbox || !LIST_EMPTY(&helper->logins) || helper->client_count > 0 ||
+		poll(&queue, 1, 0) > 0))
 		if (event_base_loop(helper->base, EVLOOP_ONCE) < 0)
 			return fail_errno(err, "cannot wait for requests");
 	return 0;

@@ -23,9 +23,11 @@ bool standing_is_idle(const struct helper *helper)
 
 void standing_end(struct helper *helper, const char *why)
 {
-	if (!helper->sandbox)
-		return;
 	logins_continue(helper);
+	if (!helper->sandbox) {
+		logins_clear(helper);
+		return;
+	}
 	sandbox_hang_up(helper->sandbox);
 	logins_continue(helper);
 	sandbox_free(take_ptr(&helper->sandbox));
@@ -42,13 +44,24 @@ static void on_broken(void *arg, const struct error *why)
 	standing_record(helper, "sandbox", VERDICT_DENY, "stop", why->cause);
 }
 
-/* After a failure, *READABLE says whether the policy's text was sound. */
-static struct plan *make_plan(const struct account *account, bool *readable, struct error *err)
+enum outcome {
+	POLICY_FAULTY,   /* in its text */
+	POLICY_SOUND,    /* though there may still be no plan */
+	POLICY_ONE_SHOT, /* wsh makes the plan */
+};
+
+static struct plan *make_plan(const struct account *account, enum outcome *outcome,
+			      struct error *err)
 {
 	struct policy_request request = { .account = account, .use = POLICY_ACCOUNT };
 	AUTO_POLICY struct policy policy = { 0 };
-	*readable = policy_load(&policy, &request, err) == 0;
-	struct plan *plan = *readable ? plan_from_policy(&policy, false, err) : NULL;
+	*outcome = policy_load(&policy, &request, err) == 0 ? POLICY_SOUND : POLICY_FAULTY;
+	if (*outcome == POLICY_SOUND && backend_logins_are_one_shot(&policy)) {
+		*outcome = POLICY_ONE_SHOT;
+		(void)fail(err, "run \"warden stop\"", "backend changes only at a restart");
+		return NULL;
+	}
+	struct plan *plan = *outcome == POLICY_SOUND ? backend_plan_login(&policy, err) : NULL;
 	if (!plan && !err->remedy[0])
 		(void)fail_remedy(err,
 				  "an administrator can see every fault with \"warden check\"");
@@ -57,18 +70,21 @@ static struct plan *make_plan(const struct account *account, bool *readable, str
 	return plan;
 }
 
+/* Returns as standing_ensure does. */
 static int start(struct helper *helper, const struct account *account, struct error *err)
 {
 	struct supervisor supervisor = { helper->base, helper->audit, on_broken, helper, NULL };
-	bool readable = false;
-	struct plan *plan = make_plan(account, &readable, err);
+	enum outcome outcome = POLICY_FAULTY;
+	struct plan *plan = make_plan(account, &outcome, err);
+	if (outcome == POLICY_ONE_SHOT)
+		return 0;
 	helper->sandbox = plan ? sandbox_new(plan, &supervisor, err) : NULL;
 	if (!helper->sandbox)
 		return -1;
 	helper->generation++;
 	helper->started = time(NULL);
 	standing_record(helper, "sandbox", VERDICT_ALLOW, "start", NULL);
-	return 0;
+	return 1;
 }
 
 int standing_ensure(struct helper *helper, uid_t uid, struct error *err)
@@ -94,7 +110,7 @@ int standing_ensure(struct helper *helper, uid_t uid, struct error *err)
 			standing_end(helper, "it was idle, and its policy changed");
 	}
 	if (helper->sandbox)
-		return 0;
+		return 1;
 	helper->applied = helper->stamp = stamp;
 	return start(helper, &account, err);
 }
@@ -102,17 +118,20 @@ int standing_ensure(struct helper *helper, uid_t uid, struct error *err)
 int standing_reload(struct helper *helper, struct error *err)
 {
 	*err = (struct error){ 0 };
+	if (!helper->sandbox && !LIST_EMPTY(&helper->logins))
+		(void)fail(err, "\"warden stop\" ends them",
+			   "open logins have one-shot sandboxes, and keep their policy");
 	if (!helper->sandbox)
 		return 0;
 	unsigned long long stamp = policy_stamp();
 	struct account account = sandbox_plan(helper->sandbox)->policy.account;
-	bool readable = false;
-	struct plan *plan = make_plan(&account, &readable, err);
+	enum outcome outcome = POLICY_FAULTY;
+	struct plan *plan = make_plan(&account, &outcome, err);
 	enum reload_result result =
 		plan ? sandbox_reload(helper->sandbox, plan, err) : RELOAD_REFUSED;
 	/* The administrator now knows of a bad policy, and was promised that the old one stays. A
 	 * sound one that is not all in force is tried again when the sandbox is next idle. */
-	if (!readable || result == RELOAD_DONE)
+	if (outcome == POLICY_FAULTY || result == RELOAD_DONE)
 		helper->stamp = stamp;
 	if (result == RELOAD_DONE)
 		helper->applied = stamp;

@@ -12,7 +12,7 @@ const struct backend *backend_of(const struct plan *plan, struct error *err)
 	const char *name = policy_backend(&plan->policy);
 	if (!plan->one_shot && strcmp(name, "bubblewrap") != 0) {
 		(void)fail(err, "set require_pam = false, or use the backend bubblewrap",
-			   "%s: the backend %s cannot hold a login that PAM starts",
+			   "%s: the backend %s cannot hold a login while require_pam is true",
 			   origin_text(&chosen->origin).text, name);
 		return NULL;
 	}
@@ -21,6 +21,19 @@ const struct backend *backend_of(const struct plan *plan, struct error *err)
 			return backends[i];
 	(void)fail(err, "use the backend \"auto\"", "this build of Warden has no backend %s", name);
 	return NULL;
+}
+
+bool backend_logins_are_one_shot(const struct policy *policy)
+{
+	return strcmp(policy_backend(policy), "bubblewrap") != 0 &&
+	       !settings_number(&policy->values, "require_pam");
+}
+
+struct plan *backend_plan_login(struct policy *policy, struct error *err)
+{
+	AUTO_PLAN struct plan *plan =
+		plan_from_policy(policy, backend_logins_are_one_shot(policy), err);
+	return plan && backend_of(plan, err) ? take_ptr(&plan) : NULL;
 }
 
 int backend_run(struct plan *plan, const struct command *command,

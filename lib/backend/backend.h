@@ -41,6 +41,12 @@ struct backend {
  * sandbox, which that backend cannot build. */
 MUST_CHECK const struct backend *backend_of(const struct plan *plan, struct error *err);
 
+/* Whether wsh makes each login's sandbox, because POLICY's backend has no standing one. */
+bool backend_logins_are_one_shot(const struct policy *policy);
+
+/* The plan of a login under an account's POLICY, which it takes over. Fails as backend_of does. */
+MUST_CHECK struct plan *backend_plan_login(struct policy *policy, struct error *err);
+
 /* Runs COMMAND by PLAN's backend, and takes over PLAN. Returns as job_run does. */
 MUST_CHECK int backend_run(struct plan *plan, const struct command *command,
 			   const struct supervisor *supervisor, struct error *err);

@@ -18,11 +18,15 @@
 #define CONTROL_VERSION 1
 #define CONTROL_LISTENER_FD 3
 #define CONTROL_TIMEOUT_MS 60000
+#define CONTROL_NO_JOIN "gate, do not join"
 
 enum control_kind {
 	/* The reply carries the descriptors of enum join_fd. The login lasts as long as the process
 	 * that asked. After loading the filter, that process may send one byte with the filter's
-	 * listener; then it closes the connection. */
+	 * listener; then it closes the connection.
+	 *
+	 * If wsh is to make the sandbox, and the process is sure to run it, the reply has no
+	 * descriptor and its cause is CONTROL_NO_JOIN. */
 	CONTROL_JOIN = 1,
 	/* The reply comes once everything has ended. */
 	CONTROL_STOP,

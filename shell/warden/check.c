@@ -1,5 +1,6 @@
 #include "shell/warden/commands.h"
 
+#include "backend/backend.h"
 #include "shell/warden/subject.h"
 #include "sys/places.h"
 
@@ -46,7 +47,10 @@ static void check_for(struct findings *findings, const struct account *account, 
 			report(findings, *fault);
 		return;
 	}
-	AUTO_PLAN struct plan *plan = plan_from_policy(&policy, false, &err);
+	/* Until there is an account, any backend may be meant for `warden exec`. */
+	bool logs_in = policy.use == POLICY_ACCOUNT && strcmp(account->home, NO_HOME) != 0;
+	AUTO_PLAN struct plan *plan = logs_in ? backend_plan_login(&policy, &err)
+					      : plan_from_policy(&policy, false, &err);
 	if (!plan) {
 		report_fault(findings, &err);
 		return;

@@ -4,31 +4,18 @@
 #include "sys/account.h"
 #include "sys/arena.h"
 #include "sys/places.h"
+#include "sys/sshd.h"
+#include "sys/tool.h"
 
 #define WARDEN_ETC_DIR WARDEN_SYSCONFDIR "/warden"
 #define KEYS_DIR WARDEN_ETC_DIR "/keys"
 #define SETUP_FILE_LIMIT ((size_t)1 << 20)
-
-#define SSHD "/usr/sbin/sshd"
-/* The drop-in's lines for every confined account, and for one with require_pam = false. Without
- * PAM, only what passes through the shell is confined. */
-#define SSHD_CONFINED_FILE WARDEN_DATADIR "/sshd/confined"
-#define SSHD_WITHOUT_PAM "\tDisableForwarding yes\n\tForceCommand " WSH_PROGRAM " --ssh-command\n"
 
 #define NOLOGIN "/usr/sbin/nologin"
 #define USERADD "/usr/sbin/useradd"
 #define USERMOD "/usr/sbin/usermod"
 /* How `warden remove` closes an account: it expired on this day since 1970. */
 #define RELEASED_DAY 1
-
-/* Runs a system tool, named by its path, on INPUT (or NULL). Fails with what it printed. */
-#define tool_run(err, input, ...) tool_run_argv((const char *[]){ __VA_ARGS__, NULL }, input, err)
-MUST_CHECK int tool_run_argv(const char *const *argv, const char *input, struct error *err);
-
-/* The same for a tool that changes nothing, and so may be ended if it takes too long. Returns its
- * standard output, which the caller frees, or NULL. */
-#define tool_ask(err, input, ...) tool_ask_argv((const char *[]){ __VA_ARGS__, NULL }, input, err)
-MUST_CHECK char *tool_ask_argv(const char *const *argv, const char *input, struct error *err);
 
 /* Fails if SELinux is enforcing. */
 MUST_CHECK int setup_refuse_selinux(struct error *err);

@@ -13,10 +13,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define SSHD_CONFIG "/etc/ssh/sshd_config"
 #define DROP_IN_DIR SSHD_CONFIG ".d"
-/* Early, because the first Match block to set an option wins. */
-#define DROP_IN DROP_IN_DIR "/00-warden.conf"
+#define DROP_IN SSHD_DROP_IN
 #define INCLUDE "Include " DROP_IN
 #define PID_FILE "/run/sshd.pid"
 #define RELOAD_WAIT_MS 10000

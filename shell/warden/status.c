@@ -66,8 +66,8 @@ static void print_row(const json_t *status)
 {
 	const json_t *box = json_object_get(status, "sandbox");
 	const json_t *traffic = json_object_get(box, "traffic");
-	const char *policy =
-		json_is_true(json_object_get(box, "policy_changed")) ? "changed" : "current";
+	const json_t *changed = json_object_get(box, "policy_changed");
+	const char *policy = json_is_true(changed) ? "changed" : "current";
 	printf(ROW, text_of(status, "account"), text_of(status, "state"),
 	       count(json_object_get(box, "logins"), "").text,
 	       count(json_object_get(box, "processes"), "").text,
@@ -76,7 +76,7 @@ static void print_row(const json_t *status)
 	       bytes(json_object_get(traffic, "sent")).text,
 	       bytes(json_object_get(traffic, "received")).text,
 	       count(json_object_get(box, "denials"), "").text,
-	       count(json_object_get(box, "held"), "").text, json_is_object(box) ? policy : "-");
+	       count(json_object_get(box, "held"), "").text, changed ? policy : "-");
 }
 
 /* What needs an answer is always shown; the rest only when one account is asked about. */
@@ -97,7 +97,10 @@ static void print_details(const json_t *status, bool all)
 		printf("policy has changed; to apply it: warden reload %s\n", name);
 	if (!all || !json_is_object(box))
 		return;
-	printf("started: %s\n", text_of(box, "started"));
+	if (json_object_get(box, "one_shot"))
+		puts("each login has a one-shot sandbox, whose usage and traffic are not known");
+	else
+		printf("started: %s\n", text_of(box, "started"));
 	json_array_foreach (json_object_get(box, "logins"), index, item)
 		printf("login: %s%s%s, since %s\n", text_of(item, "service"),
 		       *text_of(item, "from") ? " from " : "", text_of(item, "from"),

@@ -1,5 +1,6 @@
 #include "shell/warden/subject.h"
 
+#include "backend/backend.h"
 #include "sys/path.h"
 #include "sys/text.h"
 
@@ -50,15 +51,10 @@ struct plan *subject_exec_plan(const struct policy_request *extra, struct error 
 	return plan_new(&request, true, err);
 }
 
-/* The account's sandbox is one-shot if wsh is to make it. */
-static struct plan *account_plan(const struct policy_request *request, struct error *err)
+struct plan *subject_login_plan(const struct policy_request *request, struct error *err)
 {
 	AUTO_POLICY struct policy policy = { 0 };
-	if (policy_load(&policy, request, err) < 0)
-		return NULL;
-	bool one_shot = strcmp(policy_backend(&policy), "bubblewrap") != 0 &&
-			!settings_number(&policy.values, "require_pam");
-	return plan_from_policy(&policy, one_shot, err);
+	return policy_load(&policy, request, err) < 0 ? NULL : backend_plan_login(&policy, err);
 }
 
 struct plan *subject_plan(const char *name, const char *backend, struct error *err)
@@ -71,13 +67,13 @@ struct plan *subject_plan(const char *name, const char *backend, struct error *e
 					  .flag_count = backend != NULL };
 	if (name)
 		return account_by_name(name, &account, err) < 0 ? NULL
-								: account_plan(&request, err);
+								: subject_login_plan(&request, err);
 	int confined = account_by_uid(geteuid(), &account, err) < 0
 			       ? 0
 			       : account_is_confined(&account, err);
 	if (confined < 0)
 		return NULL;
-	return confined ? account_plan(&request, err) : subject_exec_plan(&request, err);
+	return confined ? subject_login_plan(&request, err) : subject_exec_plan(&request, err);
 }
 
 void subject_warn(const struct plan *plan)

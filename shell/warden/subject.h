@@ -24,3 +24,6 @@ void subject_warn(const struct plan *plan);
 
 /* Prints PLAN, and the command that would build it. */
 MUST_CHECK int plan_print(FILE *out, const struct plan *plan, bool json, struct error *err);
+
+/* The plan of a login to REQUEST's account, as the helper or wsh would make it. */
+MUST_CHECK struct plan *subject_login_plan(const struct policy_request *request, struct error *err);

@@ -91,7 +91,7 @@ static int admit_patients(struct doctor *doctor, struct error *err)
 						  .use = POLICY_ACCOUNT };
 		if (account_by_name(*name, &patient.account, err) < 0)
 			return -1;
-		patient.plan = plan_new(&request, false, &patient.fault);
+		patient.plan = subject_login_plan(&request, &patient.fault);
 		patient.require_pam = !patient.plan ||
 				      settings_number(&patient.plan->policy.values, "require_pam");
 		if (vec_add(&doctor->arena, &doctor->patients, err, patient) < 0) {

@@ -32,11 +32,26 @@ static int skip_if_held(struct doctor *doctor, const struct patient *patient, st
 	return held;
 }
 
+/* wsh makes the sandbox, so a login must go as far as the shell. */
+static int check_one_shot(struct doctor *doctor, const struct patient *patient, struct error *err)
+{
+	AUTO_FREE char *answer = tool_ask(err, NULL, "/usr/sbin/runuser", patient->account.name,
+					  "-c", "exec " WARDEN_PROGRAM " inside");
+	if (!answer)
+		doctor_find(doctor, STATUS_GAP,
+			    advice("mend that, and try \"su - %s -c true\"", patient->account.name)
+				    .remedy,
+			    "no one-shot login can start: %s", err->cause);
+	return 0;
+}
+
 int check_sandbox(struct doctor *doctor, const struct patient *patient, struct error *err)
 {
 	int held = skip_if_held(doctor, patient, err);
 	if (held != 0)
 		return held < 0 ? -1 : 0;
+	if (patient->plan && patient->plan->one_shot)
+		return check_one_shot(doctor, patient, err);
 	struct probe probe;
 	if (patient_needs_plan(patient, err) < 0 || probe_patient(patient, NULL, &probe, err) < 0)
 		return -1;
@@ -69,6 +84,8 @@ int check_sudo_session(struct doctor *doctor, const struct patient *patient, str
 	int held = probe.code == PAM_PERM_DENIED ? skip_if_held(doctor, patient, err) : 0;
 	if (held != 0)
 		return held < 0 ? -1 : 0;
+	if (probe.code == PAM_PERM_DENIED && patient->plan && patient->plan->one_shot)
+		return 0;
 	if (probe.code == PAM_SESSION_ERR)
 		doctor_find(
 			doctor, STATUS_GAP,

@@ -1,5 +1,5 @@
-/* Runs the system's own tools, which know how to lock and edit its files. */
-#include "shell/warden/setup.h"
+#include "sys/tool.h"
+
 #include "sys/child.h"
 #include "sys/file.h"
 #include "sys/path.h"
