@@ -55,6 +55,8 @@ AC_DEFUN([WARDEN_PROBE], [
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
+AC_ARG_ENABLE([fuzzers], [AS_HELP_STRING([--enable-fuzzers], [build for "make fuzz"; needs clang])])
+AM_CONDITIONAL([FUZZERS], [test "$enable_fuzzers" = yes])
 
 WARDEN_PROBE([WARN_CFLAGS], [-Wall -Wextra -Wshadow -Wformat=2 -Wconversion -Wvla -Wundef \
 	-Wmissing-prototypes -Wstrict-prototypes -Wimplicit-fallthrough])
@@ -64,6 +66,9 @@ WARDEN_PROBE([HARDEN_CFLAGS], [-fstack-protector-strong -fstack-clash-protection
 	-ftrivial-auto-var-init=zero -fPIE -ffunction-sections -fdata-sections])
 WARDEN_PROBE([HARDEN_LDFLAGS], [-Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack -Wl,--as-needed \
 	-Wl,--gc-sections -pie])
+AS_IF([test "$enable_fuzzers" = yes], [
+	enable_sanitizers=yes
+	HARDEN_CFLAGS="$HARDEN_CFLAGS -fsanitize=fuzzer-no-link"])
 AS_IF([test "$enable_sanitizers" = yes], [
 	HARDEN_CFLAGS="$HARDEN_CFLAGS -fsanitize=address,undefined -fno-sanitize-recover=all"], [
 	# After the user's CPPFLAGS, which may ask for a lower level.

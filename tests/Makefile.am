@@ -1,4 +1,6 @@
 EXTRA_DIST += tests/bench tests/e2e tests/golden tests/unit/unit.h
+include tests/fuzz/Makefile.am
+include tests/sanitized/Makefile.am
 
 # A unit test adds itself to unit_tests and links UNIT_LIBS.
 UNIT_LIBS = lib/libwarden.la $(CMOCKA_LIBS)

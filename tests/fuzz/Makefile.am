@@ -1,0 +1,39 @@
+EXTRA_DIST += tests/fuzz
+
+# `make fuzz` runs each target for FUZZ_SECONDS, and `make fuzz-briefly` for a fixed number of runs.
+FUZZ_SECONDS = 20
+FUZZ_TARGETS =
+.PHONY: fuzz fuzz-briefly
+
+if FUZZERS
+EXTRA_PROGRAMS = tests/fuzz/fuzzer
+CLEANFILES += tests/fuzz/fuzzer
+tests_fuzz_fuzzer_SOURCES = \
+	tests/fuzz/doors.c \
+	tests/fuzz/fuzz.c \
+	tests/fuzz/git.c \
+	tests/fuzz/messages.c \
+	tests/fuzz/names.c \
+	tests/fuzz/packets.c \
+	tests/fuzz/pam.c \
+	tests/fuzz/policy.c \
+	tests/fuzz/ssh.c \
+	tests/fuzz/streams.c \
+	tests/fuzz/wire.c \
+	$(helper_proxy_warden_proxy_SOURCES) $(helper_supervisor_warden_helper_SOURCES)
+tests_fuzz_fuzzer_CPPFLAGS = $(AM_CPPFLAGS) -include $(srcdir)/tests/fuzz/weak_main.h
+tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer \
+	-Wl,--wrap=gate_admit,--wrap=getsockopt,--wrap=journal_add,--wrap=read_presets \
+	-Wl,--wrap=standing_ensure,--wrap=syslog
+tests_fuzz_fuzzer_LDADD = helper/guard/libgitrules.la helper/ssh/libjudge.la \
+	$(helper_proxy_warden_proxy_LDADD)
+
+fuzz: tests/fuzz/fuzzer
+	@$(srcdir)/tests/fuzz/run $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+fuzz-briefly: tests/fuzz/fuzzer
+	@$(srcdir)/tests/fuzz/run briefly $(FUZZ_TARGETS)
+else
+fuzz fuzz-briefly:
+	@echo 'configure with --enable-fuzzers CC=clang, or run: sudo ./bootstrap fuzz' >&2; exit 1
+endif
