@@ -31,4 +31,5 @@ include helper/proxy/Makefile.am
 include helper/guard/Makefile.am
 include helper/ssh/Makefile.am
 include shell/warden/doctor/Makefile.am
+include lib/backend/seatbelt.am
 include etc/package.am

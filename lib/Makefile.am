@@ -19,6 +19,7 @@ lib_libsys_la_SOURCES = \
 	lib/sys/path.c lib/sys/path.h \
 	lib/sys/permission.c lib/sys/permission.h \
 	lib/sys/places.h \
+	lib/sys/platform.h \
 	lib/sys/privileges.c lib/sys/privileges.h \
 	lib/sys/scope.h \
 	lib/sys/session.c lib/sys/session.h \

@@ -4,6 +4,7 @@
 
 static const struct backend *const backends[] = {
 	&bubblewrap_backend,
+	&seatbelt_backend,
 };
 
 const struct backend *backend_of(const struct plan *plan, struct error *err)
@@ -45,7 +46,7 @@ int backend_run(struct plan *plan, const struct command *command,
 		return -1;
 	if (!backend->run)
 		return fail(err, "use the backend \"auto\"",
-			    "the backend %s does not run on this system", backend->name);
+			    "the backend %s does not run on " SYSTEM_NAME, backend->name);
 	return backend->run(take_ptr(&owned), command, supervisor, err);
 }
 

@@ -56,3 +56,4 @@ MUST_CHECK int backend_refuse(const struct backend *backend, const char *what, c
 			      const struct origin *origin, struct error *err);
 
 extern const struct backend bubblewrap_backend;
+extern const struct backend seatbelt_backend;

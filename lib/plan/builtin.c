@@ -87,6 +87,31 @@ static int protect_obeyed(struct planner *planner, const char *path, struct erro
 	return protect(planner, &keep, planner->plan->home, path, &planner->obeyed, err);
 }
 
+/* launchd starts what it finds in the first. The second holds the user's passwords. */
+static int protect_macos(struct planner *planner, struct error *err)
+{
+	struct plan *plan = planner->plan;
+	if (!ON_MACOS && strcmp(policy_backend(&plan->policy), "seatbelt") != 0)
+		return 0;
+	struct wish hide = restriction(ACCESS_NONE, RANK_GLOB, "the always-hidden list");
+	hide.awaited = true;
+	if (protect_obeyed(planner, "~/Library/LaunchAgents/", err) < 0 ||
+	    protect(planner, &hide, plan->home, "~/Library/Keychains", &planner->secrets, err) < 0)
+		return -1;
+	const struct setting *base = settings_get(&plan->policy.values, "seatbelt.profile");
+	struct wish keep = restriction(ACCESS_READ, RANK_FIXED, "Warden's own files");
+	if (base->text[0] == '/' && protect(planner, &keep, NULL, base->text, NULL, err) < 0)
+		return -1;
+	if (strcmp(base->text, "restrictive") == 0)
+		return 0;
+	return plan_warn(
+		plan, &base->origin, err, "%s",
+		base->text[0] == '/'
+			? "Warden does not check what this profile allows, and a rule of it that "
+			  "names one operation can overrule the policy"
+			: "the permissive profile opens drivers and shared memory to the agent");
+}
+
 static int protect_warden(struct planner *planner, struct error *err)
 {
 	static const char *const hidden[] = { (STATE_DIR), (LOG_DIR), NULL };
@@ -130,7 +155,9 @@ int builtin_add_protections(struct planner *planner, struct error *err)
 		if (access(obeyed_by[i][1], F_OK) == 0 &&
 		    protect_obeyed(planner, obeyed_by[i][0], err) < 0)
 			return -1;
-	return hide_secrets(planner, err) < 0 ? -1 : protect_warden(planner, err);
+	if (protect_macos(planner, err) < 0 || hide_secrets(planner, err) < 0)
+		return -1;
+	return protect_warden(planner, err);
 }
 
 /* Inside, ~/.ssh is a directory of the sandbox's own, so that known_hosts lasts while the host's,

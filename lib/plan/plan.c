@@ -149,7 +149,7 @@ static int plan_files(struct plan *plan, struct error *err)
 	    plan_settle(plan, err) < 0 || aliases_check_places(plan, err) < 0)
 		return -1;
 	if (!plan_shows_host(plan_lookup(plan, "/usr")) ||
-	    !plan_shows_host(plan_lookup(plan, "/etc")))
+	    !plan_shows_host(plan_lookup(plan, ON_MACOS ? "/private/etc" : "/etc")))
 		return fail(err, "keep the preset @base, or list them in filesystem.read",
 			    "no program can run without /usr and /etc");
 	if (plan->in_place)

@@ -61,6 +61,13 @@ struct plan_pin {
 	const struct plan_path *tree; /* the writable mount that holds it */
 };
 
+/* A glob of a plan in place, for a backend that can apply it to paths that appear later. */
+struct plan_glob {
+	const char *base; /* as in struct glob */
+	const char *pattern;
+	const struct plan_path *rule; /* without a path */
+};
+
 enum limit {
 	LIMIT_MEMORY_MB,
 	LIMIT_CPU_THOUSANDTHS,
@@ -87,7 +94,8 @@ struct plan {
 	path_vec rules;                /* all that was asked for */
 	path_vec paths; /* what that comes to: one entry a path, in path_compare's order */
 	VEC(struct plan_pin) pins; /* in the same order */
-	string_vec variables;      /* NAME=VALUE */
+	VEC(struct plan_glob) globs;
+	string_vec variables; /* NAME=VALUE */
 	string_vec warnings;
 	struct network_plan *network;
 	struct syscall_plan *syscalls;

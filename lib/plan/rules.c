@@ -3,6 +3,7 @@
 
 #include "plan/git.h"
 #include "policy/filesystem.h"
+#include "policy/sensitive.h"
 #include "sys/path.h"
 
 #include <string.h>
@@ -68,6 +69,36 @@ static int on_match(void *arg, const void *tag, const char *path, mode_t type, s
 	return found.path ? wish_add_resolved(planner, &glob->wish, &found, err) : -1;
 }
 
+/* A later match is not put to the checks of a grant, so only a glob that needs none is kept. A
+ * preset's is about what exists. */
+static int keep_for_later(struct planner *planner, const struct pending_glob *pending,
+			  const char *pattern, struct error *err)
+{
+	struct plan *plan = planner->plan;
+	const struct plan_path *rule = &pending->wish.rule;
+	const char *base = pending->base.path;
+	if (!plan->in_place || !rule_is_written(rule) || pending->wish.socket ||
+	    rule->kind == PATH_DEVICE)
+		return 0;
+	bool doubtful = pending->base.hostile || sensitive_is_system(base) ||
+			sensitive_is_reserved(base) || within_any(&planner->secrets, base) ||
+			within_any(&planner->obeyed, base);
+	struct plan_glob glob = { base, arena_copy(&plan->arena, pattern, err), rule };
+	struct plan_path *restriction = arena_alloc(&plan->arena, sizeof(*restriction), err);
+	if (!glob.pattern || !restriction)
+		return -1;
+	if (doubtful) {
+		/* The account's links may lead a restriction to its own files, and no further. */
+		if (rule->access == ACCESS_WRITE ||
+		    (pending->base.hostile && sensitive_is_system(base)))
+			return 0;
+		*restriction = *rule;
+		restriction->only_restricts = true;
+		glob.rule = restriction;
+	}
+	return vec_add(&plan->arena, &plan->globs, err, glob);
+}
+
 int wish_add_glob(struct planner *planner, const struct wish *wish, const char *base,
 		  const char *pattern, struct error *err)
 {
@@ -84,6 +115,8 @@ int wish_add_glob(struct planner *planner, const struct wish *wish, const char *
 	    vec_add(&plan->arena, &planner->areas, err, pending->base.path) < 0)
 		return -1;
 	struct glob glob = { pending->base.path, pattern, pending };
+	if (keep_for_later(planner, pending, pattern, err) < 0)
+		return -1;
 	return vec_add(&plan->arena, &planner->globs, err, glob);
 }
 

@@ -41,6 +41,9 @@ MUST_CHECK int wish_add_resolved(struct planner *planner, const struct wish *wis
 MUST_CHECK int wish_add_glob(struct planner *planner, const struct wish *wish, const char *base,
 			     const char *pattern, struct error *err);
 
+/* The first of DIRS that PATH is within, or NULL. */
+const char *within_any(const string_vec *dirs, const char *path);
+
 /* Whether a person wrote this rule, as opposed to Warden or a preset. */
 bool rule_is_written(const struct plan_path *rule);
 

@@ -38,7 +38,7 @@ bool rule_is_written(const struct plan_path *rule)
 	return rule->origin.source > SOURCE_PRESET;
 }
 
-static const char *within_any(const string_vec *dirs, const char *path)
+const char *within_any(const string_vec *dirs, const char *path)
 {
 	VEC_EACH (dir, dirs)
 		if (path_within(path, *dir))

@@ -1,13 +1,8 @@
 /* The keys at the top of a policy, and the environment's. */
 #include "policy/keys.h"
+#include "sys/platform.h"
 
 #include <string.h>
-
-#ifdef __APPLE__
-#define NATIVE_BACKEND "seatbelt"
-#else
-#define NATIVE_BACKEND "bubblewrap"
-#endif
 
 #define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
@@ -67,16 +62,15 @@ const struct policy_key general_keys[] = {
 	{ "shell", KEY_TEXT, .fallback = "/bin/bash", .check = check_shell },
 	{ "working_dir", KEY_TEXT, .check = key_check_path },
 	{ "linger", KEY_FLAG, .fallback = "true" },
-	{ "require_pam", KEY_FLAG, .fallback = "true" },
+	{ "require_pam", KEY_FLAG, .fallback = ON_MACOS ? "false" : "true" },
 	{ "enable_pty", KEY_FLAG, .fallback = "true" },
 	{ "environment.pass", KEY_LIST, .check = check_pass },
 	{ "environment.set", KEY_LIST, .check = check_set },
 	{ "container", KEY_TEXT, .unbuilt = true },
-	{ "seatbelt", KEY_TEXT, .unbuilt = true },
 	{ 0 },
 };
 
 const struct policy_key *const policy_tables[] = {
 	general_keys, filesystem_keys, resource_keys, ssh_keys_keys, network_keys,
-	route_keys,   syscall_keys,    command_keys,  NULL,
+	route_keys,   syscall_keys,    command_keys,  seatbelt_keys, NULL,
 };

@@ -44,6 +44,7 @@ extern const struct policy_key route_keys[];
 extern const struct policy_key syscall_keys[];
 extern const struct policy_key command_keys[];
 extern const struct policy_key ssh_keys_keys[];
+extern const struct policy_key seatbelt_keys[];
 
 /* All of the above, up to a NULL. */
 extern const struct policy_key *const policy_tables[];

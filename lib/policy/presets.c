@@ -1,7 +1,9 @@
 /* Presets: policy files that ship with Warden, and lie beneath every other layer. "@NAME" is
- * NAME.conf, and then NAME.account.conf or NAME.exec.conf if there is one. */
+ * NAME.conf, and then NAME.account.conf or NAME.exec.conf if there is one, and on macOS also
+ * NAME.macos.conf. */
 #include "policy/read.h"
 #include "sys/places.h"
+#include "sys/platform.h"
 #include "sys/text.h"
 
 #include <ctype.h>
@@ -68,7 +70,8 @@ static struct preset *find_or_read(struct library *library, const char *name, st
 		(void)fail(err, "install Warden again", "the preset %s is not in " PRESETS_DIR,
 			   name);
 	if (found <= 0 ||
-	    read_part(policy, preset, policy->use == POLICY_EXEC ? ".exec" : ".account", err) < 0)
+	    read_part(policy, preset, policy->use == POLICY_EXEC ? ".exec" : ".account", err) < 0 ||
+	    (ON_MACOS && read_part(policy, preset, ".macos", err) < 0))
 		return NULL;
 	return preset;
 }

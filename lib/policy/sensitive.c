@@ -2,6 +2,7 @@
 
 #include "sys/path.h"
 #include "sys/places.h"
+#include "sys/platform.h"
 #include "sys/text.h"
 
 #include <fnmatch.h>
@@ -25,12 +26,20 @@ const char *const host_obeyed[] = {
 static const char *const system_trees[] = {
 	"/bin", "/boot", "/dev", "/etc", "/lib", "/lib32", "/lib64", "/libx32", "/nix", "/proc",
 	"/run", "/sbin", "/snap", "/sys", "/usr", "/var/lib/dpkg", "/var/run", "/var/spool/cron",
+#if ON_MACOS
+	"/Applications", "/Library", "/System", "/opt/homebrew", "/opt/local", "/private/etc",
+	"/private/var/at", "/private/var/db", "/private/var/root", "/private/var/run",
+#endif
 	(STATE_DIR), (LOG_DIR), NULL
 };
 
 /* These themselves; an application's directory in one is not the system's. */
 static const char *const system_dirs[] = {
-	"/", "/opt", "/var", "/var/cache", "/var/lib", "/var/log", "/var/spool", NULL
+	"/", "/opt", "/var", "/var/cache", "/var/lib", "/var/log", "/var/spool",
+#if ON_MACOS
+	"/private", "/private/var", "/private/var/log",
+#endif
+	NULL
 };
 
 /* Where projects live by convention, and nothing is loaded from. */

@@ -1,6 +1,8 @@
 /* Where Warden's files are. The build defines the directories that start with WARDEN_. */
 #pragma once
 
+#include "sys/platform.h"
+
 #define POLICY_FILE WARDEN_SYSCONFDIR "/warden.conf"
 #define POLICY_DIR WARDEN_SYSCONFDIR "/warden.d"
 #define SECRETS_DIR WARDEN_SYSCONFDIR "/warden/secrets"
@@ -22,7 +24,7 @@
 #define PRIVATE_LOG PRIVATE_DIR "/log"
 
 /* How the path of each stage starts: see plan/in_place.h. */
-#define STAGE_PREFIX "/tmp/warden-"
+#define STAGE_PREFIX REAL_TMP "/warden-"
 
 /* For `warden exec`: two directories in the caller's home, and a file in the project. */
 #define USER_POLICY_DIR ".config/warden"
