@@ -30,6 +30,7 @@ include pam_module/Makefile.am
 include helper/proxy/Makefile.am
 include helper/guard/Makefile.am
 include helper/ssh/Makefile.am
+include lib/import/Makefile.am
 include shell/warden/doctor/Makefile.am
 include lib/backend/seatbelt.am
 include etc/package.am

@@ -30,6 +30,8 @@ static const struct command {
 	  "Show the audit log" },
 	{ "suggest", command_suggest, false, "[NAME]",
 	  "Print rules that would allow what was denied" },
+	{ "import", command_import, false, "[--format srt|agent-sandbox] [--relative] FILE",
+	  "Print srt's or agent-sandbox's settings as policy" },
 	{ "reload", command_reload, true, "[NAME]", "Apply policy without ending a process" },
 	{ "stop", command_stop, true, "NAME", "End everything that an account runs" },
 	{ "key", command_key, true, "list|add|remove NAME [FILE|FINGERPRINT]",

@@ -48,6 +48,8 @@ cases() {
 		log --denied a|log --denied agent
 		add pl|add plain
 		add x --key fi|add x --key file.conf
+		import fi|import file.conf
+		import --format s|import --format srt
 		check fi|check file.conf
 		plan --account a|plan --account agent
 		plan --backend b|plan --backend bubblewrap

@@ -1,0 +1,7 @@
+/* Inside lib/import: the parts of srt's settings. VALUES is as struct format describes. */
+#pragma once
+
+#include "import/schema.h"
+
+void srt_convert_files(struct draft *draft, const json_t *values);
+void srt_convert_network(struct draft *draft, const json_t *values);
