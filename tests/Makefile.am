@@ -19,3 +19,11 @@ if HAVE_CMOCKA
 check_PROGRAMS += $(unit_tests)
 TESTS += $(unit_tests)
 endif
+
+check_PROGRAMS += tests/bench/stopwatch tests/bench/tls-traffic tests/bench/traffic
+tests_bench_tls_traffic_LDADD = $(PROXY_LIBS)
+
+# Needs root and a checkout. MEASURES may name some: see docs/performance.md.
+.PHONY: bench
+bench:
+	$(top_srcdir)/bootstrap bench $(MEASURES)

@@ -91,7 +91,7 @@ shell_warden_warden_SOURCES += \
 
 logrotatedir = $(sysconfdir)/logrotate.d
 logrotate_DATA = etc/logrotate/warden
-EXTRA_DIST += etc/logrotate/warden.in tests/bench/network
+EXTRA_DIST += etc/logrotate/warden.in
 CLEANFILES += etc/logrotate/warden
 
 etc/logrotate/warden: etc/logrotate/warden.in Makefile
@@ -105,10 +105,5 @@ tests_unit_network_SOURCES = tests/unit/network.c
 tests_unit_network_LDADD = $(UNIT_LIBS)
 tests_unit_routes_SOURCES = tests/unit/routes.c helper/proxy/scrub.c
 tests_unit_routes_LDADD = $(UNIT_LIBS) $(PROXY_LIBS)
-
-check_PROGRAMS += tests/bench/traffic tests/bench/tls-traffic
-tests_bench_tls_traffic_SOURCES = tests/bench/tls-traffic.c
-tests_bench_tls_traffic_LDADD = $(PROXY_LIBS)
-tests_bench_traffic_SOURCES = tests/bench/traffic.c
 
 include helper/proxy/ask.am

@@ -3,7 +3,8 @@
  *   traffic serve ADDRESS PORT         answers "GET /SIZE" with SIZE bytes, and holds /idle open
  *   traffic download|connections|idle direct|connect|http HOST PORT AMOUNT
  *
- * "direct" is an ordinary connection, which inside a sandbox is the transparent way. */
+ * "direct" is an ordinary connection, which inside a sandbox is the transparent way. With
+ * "connect", $PROXY_BASIC is the proxy's password, in Base64. */
 #include <err.h>
 #include <netdb.h>
 #include <signal.h>
@@ -50,7 +51,8 @@ static void answer(int fd)
 static void serve(const struct addrinfo *at)
 {
 	int door = socket(at->ai_family, SOCK_STREAM, 0);
-	if (door < 0 || bind(door, at->ai_addr, at->ai_addrlen) < 0 || listen(door, SOMAXCONN) < 0)
+	if (door < 0 || setsockopt(door, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) < 0 ||
+	    bind(door, at->ai_addr, at->ai_addrlen) < 0 || listen(door, SOMAXCONN) < 0)
 		err(1, "cannot listen");
 	for (int fd; (fd = accept(door, NULL, NULL)) >= 0;)
 		answer(fd);
@@ -78,8 +80,10 @@ static int request(const struct way *way, const char *resource)
 	if (fd < 0 || connect(fd, to->ai_addr, to->ai_addrlen) < 0)
 		err(1, "cannot connect");
 	if (strcmp(way->kind, "connect") == 0) {
-		say(fd,
-		    snprintf(buffer, 512, "CONNECT %s:%s HTTP/1.1\r\n\r\n", way->host, way->port));
+		const char *basic = getenv("PROXY_BASIC");
+		say(fd, snprintf(buffer, 4096, "CONNECT %s:%s HTTP/1.1%s%s\r\n\r\n", way->host,
+				 way->port, basic ? "\r\nProxy-Authorization: Basic " : "",
+				 basic ? basic : ""));
 		expect_success(fd);
 	}
 	if (strcmp(way->kind, "http") == 0)
