@@ -34,8 +34,7 @@ def compare(measure: str, unit: str, target: Target, rounds: int,
     with server(), scene.serving("tinyproxy -d -c /root/tinyproxy.conf", "127.0.0.1:3128"):
         rates = medians(rounds, {
             "direct": sample(client("direct", amount), "plain"),
-            **{name: sample(inside(client(way, amount))) for name, way in WAYS.items()}, **peers},
-            slow=("srt",))
+            **{name: sample(inside(client(way, amount))) for name, way in WAYS.items()}}, peers)
     return [ratio_row(f"{measure}, by {name}", unit, rates[name], ("direct", rates["direct"]),
                       target, {peer: rates[peer] for peer in peers if name == "CONNECT"})
             for name in WAYS]

@@ -19,6 +19,10 @@ NETWORK = f'network = {{ allow = [ "{HOST}:{PORT}" ]; allow_addresses = [ "{ADDR
 PROJECT = "/home/plain/project"
 
 
+class Failure(SystemExit):
+    """Ends the run with its message, unless it is caught."""
+
+
 def start(script: str, user: str = "root", cwd: str = PROJECT) -> subprocess.Popen:
     """Takes on USER without PAM, so this is outside any sandbox even for the agent."""
     home = "/root" if user == "root" else f"/home/{user}"
@@ -32,7 +36,7 @@ def run(script: str, user: str = "root", cwd: str = PROJECT) -> str:
     process = start(script, user, cwd)
     output, errors = process.communicate()
     if process.returncode != 0:
-        sys.exit(f"This failed as {user}: {script}\n{errors}")
+        raise Failure(f"This failed as {user}: {script}\n{errors.strip()}")
     return output
 
 

@@ -21,7 +21,7 @@ def login() -> list[list[str]]:
     took = medians(ROUNDS, {"bwrap": timer(BWRAP, "plain"),
                             "plain": timer("runuser plain -c true"),
                             "standing": timer("runuser agent -c true"),
-                            "first": first_login, **peers}, slow=("srt",))
+                            "first": first_login}, peers)
     scene.run("warden stop newcomer && userdel -f newcomer")
     base = ("bwrap", took["bwrap"])
     others = {name: took[name] - took["plain"] for name in peers}
@@ -36,7 +36,6 @@ def one_shot() -> list[list[str]]:
     peers = scene.installed({"codex": timer("codex sandbox -- true", "plain"),
                              "srt": timer("srt true", "plain")})
     took = medians(ROUNDS, {"bwrap": timer(BWRAP, "plain"),
-                            "warden": timer("warden exec -- true", "plain"), **peers},
-                   slow=("codex", "srt"))
+                            "warden": timer("warden exec -- true", "plain")}, peers)
     return [ratio_row("`warden exec -- true`", "ms", took["warden"], ("bwrap", took["bwrap"]),
                       at_most(3), {name: took[name] for name in peers})]

@@ -1,9 +1,15 @@
 """Samples to medians, and medians to a Markdown table."""
+import math
 import random
 import statistics
+import sys
 import time
 from dataclasses import dataclass
 from typing import Callable, Optional
+
+from scene import Failure
+
+Way = Callable[[], float]
 
 # The kernel takes a sandbox apart after its exit, which must not fall on the next sample.
 PAUSE_S = 0.03
@@ -23,19 +29,28 @@ def at_least(limit: float) -> Target:
     return Target(f"at least {limit} ×", lambda value: value >= limit)
 
 
-def medians(rounds: int, ways: dict[str, Callable[[], float]],
-            slow: tuple[str, ...] = ()) -> dict[str, float]:
+def medians(rounds: int, ways: dict[str, Way],
+            peers: Optional[dict[str, Way]] = None) -> dict[str, float]:
     """The ways take turns, in a new order each round, so that a busy moment favours none.
 
-    A first round warms the caches and is not counted. The SLOW take part in every fifth."""
-    samples: dict[str, list[float]] = {name: [] for name in ways}
+    A first round warms the caches and is not counted. PEERS are slow, and take part in five
+    rounds. A round that one of them fails is reported and left out."""
+    samples: dict[str, list[float]] = {name: [] for name in {**ways, **(peers or {})}}
     order = random.Random(1)
-    for number in range(rounds + 1):
-        for name in order.sample(list(ways), len(ways)):
-            if name not in slow or number % 5 == 0:
-                time.sleep(PAUSE_S)
-                samples[name].append(ways[name]())
-    return {name: statistics.median(values[1:]) for name, values in samples.items()}
+    for turn in range(rounds + 1):
+        playing = {**ways, **peers} if peers and turn % (rounds // 5) == 0 else ways
+        for name in order.sample(list(playing), len(playing)):
+            time.sleep(PAUSE_S)
+            try:
+                value = playing[name]()
+            except Failure as failure:
+                if name in ways:
+                    raise
+                print(f"Left out a round of {name}. {failure}", file=sys.stderr)
+                continue
+            if turn > 0:
+                samples[name].append(value)
+    return {name: statistics.median(values or [math.nan]) for name, values in samples.items()}
 
 
 def number(value: float) -> str:
