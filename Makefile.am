@@ -31,6 +31,9 @@ include helper/proxy/Makefile.am
 include helper/guard/Makefile.am
 include helper/ssh/Makefile.am
 include lib/import/Makefile.am
+if LINUX
 include shell/warden/doctor/Makefile.am
+endif
 include lib/backend/seatbelt.am
+include lib/macos/Makefile.am
 include etc/package.am

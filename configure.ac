@@ -4,6 +4,7 @@ AC_CONFIG_SRCDIR([lib/plan/plan.h])
 AC_CONFIG_AUX_DIR([.aux])
 AC_CONFIG_MACRO_DIRS([.aux])
 AC_CONFIG_HEADERS([config.h])
+AC_CANONICAL_HOST
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
@@ -13,15 +14,24 @@ AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static pic-only])
 
-PKG_CHECK_MODULES([BSD], [libbsd libmd])
+AS_CASE([$host_os], [linux*], [system=linux], [darwin*], [system=macos],
+	[AC_MSG_ERROR([Warden runs on Linux and macOS])])
+AM_CONDITIONAL([LINUX], [test $system = linux])
+AM_CONDITIONAL([MACOS], [test $system = macos])
+
+PKG_PROG_PKG_CONFIG
+AS_IF([test $system = linux], [
+	PKG_CHECK_MODULES([BSD], [libbsd libmd])
+	PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
+	PKG_CHECK_MODULES([NFT], [libnftnl libmnl])], [
+	PKG_CHECK_MODULES([BSD], [libmd])])
 PKG_CHECK_MODULES([CONFIG], [libconfig >= 1.5])
-PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
 PKG_CHECK_MODULES([EVENT], [libevent_core >= 2.1])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
 	[AC_MSG_WARN([cmocka is missing, so "make check" will run nothing])])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
-AC_CHECK_HEADER([security/pam_modules.h], [], [AC_MSG_ERROR([Linux-PAM's headers are missing])])
+AC_CHECK_HEADER([security/pam_modules.h], [], [AC_MSG_ERROR([PAM's headers are missing])])
 m4_include([helper/proxy/dependencies.m4])
 
 AC_ARG_WITH([bwrap],
@@ -64,8 +74,10 @@ AS_IF([test "$enable_werror" = yes], [WARN_CFLAGS="$WARN_CFLAGS -Werror"])
 
 WARDEN_PROBE([HARDEN_CFLAGS], [-fstack-protector-strong -fstack-clash-protection -fcf-protection \
 	-ftrivial-auto-var-init=zero -fPIE -ffunction-sections -fdata-sections])
-WARDEN_PROBE([HARDEN_LDFLAGS], [-Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack -Wl,--as-needed \
-	-Wl,--gc-sections -pie])
+AS_IF([test $system = linux], [
+	WARDEN_PROBE([HARDEN_LDFLAGS], [-Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack -Wl,--as-needed \
+		-Wl,--gc-sections -pie])], [
+	WARDEN_PROBE([HARDEN_LDFLAGS], [-Wl,-dead_strip])])
 AS_IF([test "$enable_fuzzers" = yes], [
 	enable_sanitizers=yes
 	HARDEN_CFLAGS="$HARDEN_CFLAGS -fsanitize=fuzzer-no-link"])

@@ -1,19 +1,21 @@
 # The ways in: the module, wsh, and the commands that set them up.
 
 pam_LTLIBRARIES = pam_module/pam_warden.la
-pam_module_pam_warden_la_SOURCES = \
+pam_module_pam_warden_la_SOURCES =
+pam_module_pam_warden_la_LIBADD = lib/libsys.la -lpam
+pam_module_pam_warden_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shared
+if LINUX
+pam_module_pam_warden_la_SOURCES += \
 	pam_module/join.c pam_module/join.h \
 	pam_module/terminal.c pam_module/terminal.h \
 	pam_module/pam_warden.c
-pam_module_pam_warden_la_LIBADD = lib/libsys.la -lpam
-pam_module_pam_warden_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shared \
-	-Wl,--version-script=$(srcdir)/pam_module/exports.map
+pam_module_pam_warden_la_LDFLAGS += -Wl,--version-script=$(srcdir)/pam_module/exports.map
 EXTRA_pam_module_pam_warden_la_DEPENDENCIES = pam_module/exports.map
+endif
 
 lib_libsys_la_SOURCES += \
 	lib/sys/gate.c lib/sys/gate.h \
-	lib/sys/pam_stack.c lib/sys/pam_stack.h
-lib_libwarden_la_SOURCES += \
+	lib/sys/pam_stack.c lib/sys/pam_stack.h \
 	lib/sys/sshd.c lib/sys/sshd.h \
 	lib/sys/tool.c lib/sys/tool.h
 
@@ -24,14 +26,17 @@ shell_wsh_wsh_SOURCES = \
 shell_wsh_wsh_LDADD = lib/libsys.la
 
 shell_warden_warden_SOURCES += \
+	shell/warden/subject_all.c
+if LINUX
+shell_warden_warden_SOURCES += \
 	shell/warden/add.c \
 	shell/warden/add_keys.c \
 	shell/warden/remove.c \
 	shell/warden/setup.c shell/warden/setup.h \
-	shell/warden/subject_all.c \
 	shell/warden/setup_marked.c \
 	shell/warden/setup_pam.c \
 	shell/warden/setup_sshd.c
+endif
 
 pamlinesdir = $(pkgdatadir)/pam
 dist_pamlines_DATA = etc/pam/gate etc/pam/join

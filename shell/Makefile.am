@@ -2,18 +2,21 @@ bin_PROGRAMS += shell/warden/warden
 shell_warden_warden_SOURCES = \
 	shell/warden/check.c \
 	shell/warden/commands.h \
-	shell/warden/enter.c \
 	shell/warden/exec.c \
 	shell/warden/explain.c \
-	shell/warden/hold.c \
 	shell/warden/inside.c \
 	shell/warden/login_shell.c \
 	shell/warden/main.c \
 	shell/warden/oneshot.c shell/warden/oneshot.h \
 	shell/warden/plan.c \
-	shell/warden/reload.c \
-	shell/warden/status.c shell/warden/status.h \
 	shell/warden/subject.c shell/warden/subject.h
+if LINUX
+shell_warden_warden_SOURCES += \
+	shell/warden/enter.c \
+	shell/warden/hold.c \
+	shell/warden/reload.c \
+	shell/warden/status.c shell/warden/status.h
+endif
 shell_warden_warden_LDADD = lib/libwarden.la
 
 dist_man_MANS += shell/warden/warden.1

@@ -1,12 +1,8 @@
 # The guards on what runs inside: commands and system calls.
 lib_libsys_la_SOURCES += \
-	lib/sys/filter_load.c lib/sys/filter_load.h \
 	lib/sys/guard_table.c lib/sys/guard_table.h
 
 lib_libwarden_la_SOURCES += \
-	lib/backend/filter.c lib/backend/filter.h \
-	lib/backend/filter_compile.c lib/backend/filter_compile.h \
-	lib/backend/filter_hint.c lib/backend/filter_hint.h \
 	lib/plan/git.c lib/plan/git.h \
 	lib/plan/git_branches.c lib/plan/git_branches.h \
 	lib/plan/git_config.c lib/plan/git_config.h \
@@ -15,10 +11,20 @@ lib_libwarden_la_SOURCES += \
 	lib/plan/git_survey.c lib/plan/git_survey.h \
 	lib/plan/guards.c lib/plan/guards.h \
 	lib/plan/guards_find.c lib/plan/guards_find.h \
-	lib/plan/syscalls.c lib/plan/syscalls.h \
-	lib/plan/syscalls_known.c \
 	lib/policy/commands.c \
 	lib/policy/syscalls.c lib/policy/syscalls.h
+
+dist_presets_DATA += etc/presets/git.conf etc/presets/git-strict.conf
+
+if LINUX
+lib_libsys_la_SOURCES += lib/sys/filter_load.c lib/sys/filter_load.h
+lib_libwarden_la_SOURCES += \
+	lib/backend/filter.c lib/backend/filter.h \
+	lib/backend/filter_compile.c lib/backend/filter_compile.h \
+	lib/backend/filter_hint.c lib/backend/filter_hint.h \
+	lib/plan/syscalls.c lib/plan/syscalls.h \
+	lib/plan/syscalls_known.c \
+	lib/policy/syscall_names.c
 
 pkglibexec_PROGRAMS += helper/guard/warden-guard
 noinst_LTLIBRARIES += helper/guard/libgitrules.la
@@ -33,8 +39,6 @@ helper_guard_warden_guard_SOURCES = \
 	helper/guard/main.c
 helper_guard_warden_guard_LDADD = helper/guard/libgitrules.la lib/libsys.la
 
-dist_presets_DATA += etc/presets/git.conf etc/presets/git-strict.conf
-
 unit_tests += tests/unit/filter tests/unit/git_config tests/unit/git_rules
 tests_unit_filter_LDADD = $(UNIT_LIBS)
 tests_unit_git_config_LDADD = $(UNIT_LIBS)
@@ -42,3 +46,4 @@ tests_unit_git_rules_LDADD = helper/guard/libgitrules.la $(UNIT_LIBS)
 
 check_PROGRAMS += tests/tools/try-syscall
 tests_tools_try_syscall_LDADD = lib/libwarden.la
+endif

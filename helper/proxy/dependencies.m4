@@ -1,5 +1,4 @@
-# The libraries that the proxy and the bridge need.
-PKG_CHECK_MODULES([NFT], [libnftnl libmnl])
+# The libraries that the proxy needs.
 PKG_CHECK_MODULES([PROXY], [libevent_extra >= 2.1 libssl >= 1.1.1 libcrypto])
 
 # Debian 12 has llhttp only as C source, in the package node-llhttp.

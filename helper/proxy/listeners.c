@@ -77,7 +77,7 @@ static void welcome(const struct listener *listener, int fd, int family)
 	struct target target = { .port = PORT_NONE };
 	enum via via = VIA_HTTP;
 	client_step *first = greet;
-	if (listener->kind == DOOR_AUDIT) {
+	if (!ON_MACOS && listener->kind == DOOR_AUDIT) {
 		via = VIA_AUDIT;
 		first = inside_start;
 	} else if (listener->kind != DOOR_PROXY) {

@@ -74,7 +74,7 @@ int desk_read_grants(struct bridge *bridge, struct error *err)
 	const struct policy *policy = &bridge->plan->policy;
 	struct grants fresh = { 0 };
 	struct error why;
-	if (policy->use != POLICY_ACCOUNT)
+	if (ON_MACOS || policy->use != POLICY_ACCOUNT)
 		return 0;
 	time_t now = time(NULL);
 	int result = grants_read(policy->account.name, &fresh, err);

@@ -139,6 +139,17 @@ static void on_output(evutil_socket_t fd, short what, void *arg)
 	show_output(terminal);
 }
 
+static int open_slave(int master)
+{
+#ifdef TIOCGPTPEER
+	/* Not by name, since it may belong to the sandbox's own /dev/pts. */
+	return ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
+#else
+	const char *name = grantpt(master) < 0 ? NULL : ptsname(master);
+	return name ? open(name, O_RDWR | O_NOCTTY | O_CLOEXEC) : -1;
+#endif
+}
+
 static int open_pty(struct terminal *terminal, struct event_base *base, int dir_fd,
 		    const char *ptmx, struct error *err)
 {
@@ -148,8 +159,7 @@ static int open_pty(struct terminal *terminal, struct event_base *base, int dir_
 	if (!terminal->master)
 		return -1;
 	int master = event_get_fd(terminal->master);
-	if (unlockpt(master) < 0 ||
-	    (terminal->slave = ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC)) < 0 ||
+	if (unlockpt(master) < 0 || (terminal->slave = open_slave(master)) < 0 ||
 	    tcgetattr(terminal->keyboard, &terminal->saved) < 0)
 		return fail_errno(err, "cannot open a pty");
 	struct termios inner = terminal->saved;

@@ -51,6 +51,13 @@ static json_t *describe_environment(const struct plan *plan)
 	return json_pack("{s:o, s:o}", "pass", pass, "set", set);
 }
 
+static json_t *describe_filter(const struct plan *plan)
+{
+	if (ON_MACOS || strcmp(policy_backend(&plan->policy), "seatbelt") == 0)
+		return json_pack("{sb}", "filter", false);
+	return syscall_describe(plan);
+}
+
 json_t *plan_describe(const struct plan *plan)
 {
 	json_t *paths = json_array();
@@ -70,6 +77,6 @@ json_t *plan_describe(const struct plan *plan)
 		"shell", json_text(plan->shell), "working_dir", json_text(plan->working_dir),
 		"linger", plan->linger, "enable_pty", plan->enable_pty, "paths", paths, "pins",
 		pins, "environment", describe_environment(plan), "network", network_describe(plan),
-		"syscalls", syscall_describe(plan), "commands", guard_describe(plan), "resources",
+		"syscalls", describe_filter(plan), "commands", guard_describe(plan), "resources",
 		limits_describe(plan), "ssh_keys", ssh_keys_describe(plan), "warnings", warnings);
 }

@@ -2,46 +2,10 @@
 #include "policy/syscalls.h"
 
 #include "policy/keys.h"
-#include "sys/text.h"
+#include "sys/platform.h"
 
 #include <ctype.h>
-#include <seccomp.h>
 #include <string.h>
-
-/* Calls that libseccomp 2.5.0 does not know. All architectures number them alike. */
-#define FIRST_RECENT 440
-static const char *const recent[] = {
-	"process_madvise",
-	"epoll_pwait2",
-	"mount_setattr",
-	"quotactl_fd",
-	"landlock_create_ruleset",
-	"landlock_add_rule",
-	"landlock_restrict_self",
-	"memfd_secret",
-	"process_mrelease",
-	"futex_waitv",
-	"set_mempolicy_home_node",
-	"cachestat",
-	"fchmodat2",
-	"map_shadow_stack",
-	"futex_wake",
-	"futex_wait",
-	"futex_requeue",
-	"statmount",
-	"listmount",
-	"lsm_get_self_attr",
-	"lsm_set_self_attr",
-	"lsm_list_modules",
-	"mseal",
-	"setxattrat",
-	"getxattrat",
-	"listxattrat",
-	"removexattrat",
-	"open_tree_attr",
-	"file_getattr",
-	"file_setattr",
-};
 
 /* Without these, a process that has loaded the filter could not hand over its listener, give up
  * root's rights, start the command or end. */
@@ -51,28 +15,6 @@ static const char *const essential[] = {
 	"setregid",   "setresuid",    "setresgid", "setgroups", "capset",
 };
 
-int syscall_number(const char *name)
-{
-	int number = seccomp_syscall_resolve_name(name);
-	for (size_t i = 0; number < 0 && i < ARRAY_SIZE(recent); i++)
-		if (strcmp(name, recent[i]) == 0)
-			number = FIRST_RECENT + (int)i;
-	return number < SYSCALL_LIMIT ? number : __NR_SCMP_ERROR;
-}
-
-struct syscall_name syscall_name(int number)
-{
-	struct syscall_name name;
-	AUTO_FREE char *known = seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, number);
-	if (known)
-		text_cut(name.text, sizeof(name.text), "%s", known);
-	else if (number >= FIRST_RECENT && number < FIRST_RECENT + (int)ARRAY_SIZE(recent))
-		text_cut(name.text, sizeof(name.text), "%s", recent[number - FIRST_RECENT]);
-	else
-		text_cut(name.text, sizeof(name.text), "%d", number);
-	return name;
-}
-
 static int check_name(struct setting *value, const struct key_context *context, struct error *err)
 {
 	char *name = arena_copy(context->arena, value->text, err);
@@ -81,7 +23,7 @@ static int check_name(struct setting *value, const struct key_context *context, 
 	for (char *at = name; *at; at++)
 		*at = (char)tolower((unsigned char)*at);
 	/* Another architecture's call is accepted, so that one policy serves a mixed fleet. */
-	if (syscall_number(name) == __NR_SCMP_ERROR)
+	if (!ON_MACOS && !syscall_is_known(name))
 		return fail(err, "use a name from syscalls(2)", "\"%s\" is not a system call",
 			    value->text);
 	value->text = name;

@@ -4,20 +4,8 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/openat2.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-
-int file_open_direct(int dir_fd, const char *path, int flags)
-{
-	struct open_how how = {
-		.flags = (unsigned)(flags | O_CLOEXEC |
-				    (flags & O_PATH ? 0 : O_NONBLOCK | O_NOCTTY)),
-		.resolve = RESOLVE_NO_SYMLINKS,
-	};
-	return (int)syscall(SYS_openat2, dir_fd, path, &how, sizeof(how));
-}
 
 /* Files under /proc have no size, so the buffer grows as they are read. */
 static int read_to_end(int fd, const char *name, size_t limit, char **data, size_t *size,
@@ -105,11 +93,4 @@ int file_replace(const char *path, const void *data, size_t size, mode_t mode, s
 	(void)fail_errno(err, "cannot replace %s", path);
 	unlink(temporary);
 	return -1;
-}
-
-struct fd_path fd_path(int fd)
-{
-	struct fd_path path;
-	text_cut(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
-	return path;
 }

@@ -1,11 +1,8 @@
 #include "sys/mounts.h"
 
-#include "sys/file.h"
 #include "sys/text.h"
 
 #include <fcntl.h>
-#include <limits.h>
-#include <string.h>
 #include <sys/stat.h>
 
 int mount_copy(int fd, uint64_t attributes)
@@ -57,28 +54,4 @@ int mount_set_writable(int fd, bool writable, unsigned flags)
 	struct mount_attr change = { .attr_set = writable ? 0 : MOUNT_ATTR_RDONLY,
 				     .attr_clr = writable ? MOUNT_ATTR_RDONLY : 0 };
 	return mount_setattr(fd, "", AT_EMPTY_PATH | flags, &change, sizeof(change));
-}
-
-int mount_point_open(int dir_fd, const char *path, mode_t makes, mode_t dir_mode)
-{
-	path += strspn(path, "/");
-	int fd = file_open_direct(dir_fd, *path ? path : ".", O_PATH | O_NOFOLLOW);
-	if (fd >= 0 || errno != ENOENT || makes == 0)
-		return fd;
-
-	char above[PATH_MAX];
-	const char *slash = strrchr(path, '/');
-	const char *name = slash ? slash + 1 : path;
-	if (text_format(above, sizeof(above), "%.*s", slash ? (int)(slash - path) : 0, path) < 0)
-		return -1;
-	AUTO_CLOSE int parent =
-		mount_point_open(dir_fd, above, *above ? S_IFDIR | dir_mode : 0, dir_mode);
-	if (parent < 0)
-		return -1;
-	/* Neither call follows a link. */
-	if ((S_ISDIR(makes) ? mkdirat(parent, name, makes & ALLPERMS)
-			    : mknodat(parent, name, S_IFREG | (makes & ALLPERMS), 0)) < 0 &&
-	    errno != EEXIST)
-		return -1;
-	return file_open_direct(parent, name, O_PATH | O_NOFOLLOW);
 }

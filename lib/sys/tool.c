@@ -72,5 +72,8 @@ char *tool_ask_argv(const char *const *argv, const char *input, struct error *er
 		(void)fail_errno(err, "cannot prepare to run %s", argv[0]);
 	if (answer < 0 || run(argv, input, answer, err) < 0)
 		return NULL;
-	return file_read(fd_path(answer).text, ANSWER_LIMIT, NULL, err);
+	if (lseek(answer, 0, SEEK_SET) == 0)
+		return file_read_fd(answer, "its answer", ANSWER_LIMIT, NULL, err);
+	(void)fail_errno(err, "cannot read the answer of %s", argv[0]);
+	return NULL;
 }

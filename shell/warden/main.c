@@ -1,9 +1,12 @@
 #include "shell/warden/commands.h"
+#include "sys/platform.h"
 
 #include <err.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+
+#define ON_LINUX(run) (ON_MACOS ? NULL : (run))
 
 static const struct command {
 	const char *name;
@@ -12,9 +15,11 @@ static const struct command {
 	const char *arguments;
 	const char *summary; /* NULL: for Warden's own use */
 } commands[] = {
-	{ "setup", command_setup, true, "[--undo]", "Prepare this host, or undo that" },
-	{ "add", command_add, true, "NAME [--key FILE]", "Create or adopt a confined account" },
-	{ "remove", command_remove, true, "NAME", "Release an account, keeping its files" },
+	{ "setup", ON_LINUX(command_setup), true, "[--undo]", "Prepare this host, or undo that" },
+	{ "add", ON_LINUX(command_add), true, "NAME [--key FILE]",
+	  "Create or adopt a confined account" },
+	{ "remove", ON_LINUX(command_remove), true, "NAME",
+	  "Release an account, keeping its files" },
 	{ "check", command_check, false, "[FILE]", "Validate policy" },
 	{ "plan", command_plan, false, "[--account NAME] [--backend NAME] [--json]",
 	  "Print what a sandbox would be" },
@@ -32,21 +37,29 @@ static const struct command {
 	  "Print rules that would allow what was denied" },
 	{ "import", command_import, false, "[--format srt|agent-sandbox] [--relative] FILE",
 	  "Print srt's or agent-sandbox's settings as policy" },
-	{ "reload", command_reload, true, "[NAME]", "Apply policy without ending a process" },
-	{ "stop", command_stop, true, "NAME", "End everything that an account runs" },
-	{ "key", command_key, true, "list|add|remove NAME [FILE|FINGERPRINT]",
+	{ "reload", ON_LINUX(command_reload), true, "[NAME]",
+	  "Apply policy without ending a process" },
+	{ "stop", ON_LINUX(command_stop), true, "NAME", "End everything that an account runs" },
+	{ "key", ON_LINUX(command_key), true, "list|add|remove NAME [FILE|FINGERPRINT]",
 	  "Manage the keys that may log in" },
-	{ "doctor", command_doctor, true, "[--json]", "Audit every way into each account" },
-	{ "status", command_status, true, "[NAME] [--json]", "Show what each sandbox is doing" },
-	{ "enter", command_enter, true, "NAME [-- COMMAND...]",
+	{ "doctor", ON_LINUX(command_doctor), true, "[--json]",
+	  "Audit every way into each account" },
+	{ "status", ON_LINUX(command_status), true, "[NAME] [--json]",
+	  "Show what each sandbox is doing" },
+	{ "enter", ON_LINUX(command_enter), true, "NAME [-- COMMAND...]",
 	  "Run a shell or a command in a sandbox" },
-	{ "watch", command_watch, true, "[NAME]", "Follow the agents, and answer held requests" },
-	{ "allow", command_allow, true, "NAME HOST [--for DURATION]", "Allow a host for a while" },
-	{ "deny", command_deny, true, "NAME HOST [--for DURATION]", "Block a host for a while" },
-	{ "freeze", command_freeze, true, "NAME", "Pause everything that an account runs" },
-	{ "thaw", command_thaw, true, "NAME", "Resume it" },
-	{ "lock", command_lock, true, "NAME", "Stop an account, and refuse every way in" },
-	{ "unlock", command_unlock, true, "NAME", "Let it in again" },
+	{ "watch", ON_LINUX(command_watch), true, "[NAME]",
+	  "Follow the agents, and answer held requests" },
+	{ "allow", ON_LINUX(command_allow), true, "NAME HOST [--for DURATION]",
+	  "Allow a host for a while" },
+	{ "deny", ON_LINUX(command_deny), true, "NAME HOST [--for DURATION]",
+	  "Block a host for a while" },
+	{ "freeze", ON_LINUX(command_freeze), true, "NAME",
+	  "Pause everything that an account runs" },
+	{ "thaw", ON_LINUX(command_thaw), true, "NAME", "Resume it" },
+	{ "lock", ON_LINUX(command_lock), true, "NAME",
+	  "Stop an account, and refuse every way in" },
+	{ "unlock", ON_LINUX(command_unlock), true, "NAME", "Let it in again" },
 	{ "login-shell", command_login_shell, false, "ARG0 [ARGUMENT...]", NULL },
 };
 
@@ -80,7 +93,7 @@ static void print_commands(FILE *out)
 {
 	fputs("usage: warden COMMAND [ARGUMENT...]\n\n", out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i].summary)
+		if (commands[i].summary && commands[i].run)
 			fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
 	fputs("\nSee \"warden COMMAND --help\", warden(1) and warden.conf(5).\n", out);
 }
@@ -111,6 +124,10 @@ static int dispatch(int argc, char **argv)
 		print_usage(stdout, command);
 		printf("%s.\n", command->summary);
 		return EXIT_SUCCESS;
+	}
+	if (!command->run) {
+		warnx("\"warden %s\" needs Linux; see macos.md in the manual", command->name);
+		return EXIT_FAILURE;
 	}
 	if (command->needs_root && geteuid() != 0) {
 		warnx("\"warden %s\" needs root; run it with sudo", command->name);

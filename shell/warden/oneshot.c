@@ -28,6 +28,19 @@ static void on_warning(const struct error *what)
 	(void)command_fail(what);
 }
 
+static struct event_base *new_event_base(void)
+{
+	struct event_config *config = event_config_new();
+	if (!config)
+		return NULL;
+	/* On macOS only select is sure to work with a terminal. */
+	bool ready = !ON_MACOS || (event_config_avoid_method(config, "kqueue") == 0 &&
+				   event_config_avoid_method(config, "poll") == 0);
+	struct event_base *base = ready ? event_base_new_with_config(config) : NULL;
+	event_config_free(config);
+	return base;
+}
+
 static int run(struct oneshot *oneshot, struct plan *plan, const struct command *command,
 	       bool trace)
 {
@@ -35,7 +48,7 @@ static int run(struct oneshot *oneshot, struct plan *plan, const struct command 
 	struct error *err = &oneshot->err;
 	if (job_prepare_caller(err) < 0)
 		return -1;
-	supervisor->base = event_base_new();
+	supervisor->base = new_event_base();
 	if (!supervisor->base)
 		return fail_errno(err, "cannot start an event loop");
 	supervisor->audit = audit_new(&plan->policy.account, true, err);

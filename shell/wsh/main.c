@@ -18,7 +18,8 @@ static bool is_nested(void)
 {
 	char path[64];
 	text_cut(path, sizeof(path), "/proc/%d/environ", getppid());
-	return access(path, R_OK) == 0;
+	/* No service can enter a sandbox that has no mounts. */
+	return access(SESSION_FILE, F_OK) < 0 || access(path, R_OK) == 0;
 }
 
 static bool is_at_home(void)
