@@ -76,6 +76,7 @@ lib_libwarden_la_SOURCES += \
 	lib/backend/cgroup_alarms.c \
 	lib/backend/cgroup_limits.c \
 	lib/backend/cgroup_parts.h \
+	lib/backend/claim.c lib/backend/claim.h \
 	lib/backend/hierarchy.c lib/backend/hierarchy.h \
 	lib/backend/init.h \
 	lib/backend/pins.c \

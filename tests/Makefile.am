@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/bench tests/e2e tests/golden tests/unit/unit.h
+EXTRA_DIST += tests/bench tests/e2e tests/faults tests/golden tests/unit/unit.h
 include tests/fuzz/Makefile.am
 include tests/sanitized/Makefile.am
 

@@ -32,6 +32,17 @@ static int drop_privileges(const char *ids, struct error *err)
 	return privileges_become(uid, (gid_t)strtoul(end + 1, NULL, 10), err);
 }
 
+/* Has the kernel continue a stopped init when the supervisor speaks or dies. Otherwise the sandbox
+ * would outlive both. */
+static int stay_wakeful(struct error *err)
+{
+	if (fcntl(INIT_SOCKET_FD, F_SETOWN, getpid()) < 0 ||
+	    fcntl(INIT_SOCKET_FD, F_SETSIG, SIGCONT) < 0 ||
+	    fcntl(INIT_SOCKET_FD, F_SETFL, O_ASYNC) < 0)
+		return fail_errno(err, "cannot watch the supervisor");
+	return 0;
+}
+
 static int report_ready(const char *ids, struct error *err)
 {
 	AUTO_FDS struct message_fds fds = { 0 };
@@ -55,7 +66,7 @@ int main(int argc, char **argv)
 	struct error err;
 	if (getpid() != 1 || argc > 2)
 		errx(2, "only Warden starts this program");
-	if (report_ready(argv[1], &err) < 0)
+	if (stay_wakeful(&err) < 0 || report_ready(argv[1], &err) < 0)
 		errx(EXIT_FAILURE, "%s", error_line(&err).text);
 	/* With no handler, no signal from inside reaches pid 1. When it exits, the kernel kills the
 	 * rest. */

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <syslog.h>
 
@@ -102,9 +103,14 @@ int bridge_become_proxy(void *arg, struct error *err)
 	const struct bridge *bridge = arg;
 	if (chdir("/") < 0)
 		return fail_errno(err, "cannot enter /");
-	if (!bridge->one_shot)
-		return privileges_become(bridge->proxy_uid, bridge->proxy_gid, err);
-	return geteuid() == 0 ? privileges_drop_capabilities(err) : 0;
+	if (bridge->one_shot)
+		return geteuid() == 0 ? privileges_drop_capabilities(err) : 0;
+	if (privileges_become(bridge->proxy_uid, bridge->proxy_gid, err) < 0)
+		return -1;
+	/* One that is stopped or stuck would not see its channel close. */
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
+		return fail_errno(err, "cannot tie warden-proxy to its supervisor");
+	return 0;
 }
 
 static int start_proxy(struct bridge *bridge, struct error *err)

@@ -13,6 +13,8 @@
 
 #define FREEZE_POLL_MS 2
 #define FREEZE_POLLS 1000
+#define REMOVE_POLL_MS 2
+#define REMOVE_POLLS 250
 #define PROCS_LIMIT ((size_t)1 << 20)
 
 const char *cgroup_dir(const struct cgroup *cgroup, const char *controller)
@@ -146,20 +148,27 @@ static int make_dir(struct cgroup *cgroup, const struct hierarchy *above, const 
 	return 0;
 }
 
+/* Containers can share a cgroup, and have the same accounts and pids. */
+static int make_prefix(char (*prefix)[64], bool one_shot, struct error *err)
+{
+	struct stat pids;
+	if (stat("/proc/self/ns/pid", &pids) < 0)
+		return fail_errno(err, "cannot inspect the pid namespace");
+	text_cut(*prefix, sizeof(*prefix), "warden-%llx%s", (unsigned long long)pids.st_ino,
+		 one_shot ? "." : "-");
+	return 0;
+}
+
 static int make_dirs(struct cgroup *cgroup, const struct plan *plan, struct error *err)
 {
 	AUTO_FREE struct hierarchies *own = malloc(sizeof(*own));
 	if (!own || hierarchies_own(own, err) < 0)
 		return own ? -1 : fail_memory(err);
 	cgroup->unified = own->count == 1 && !own->items[0].controllers[0];
-	/* Containers can share a cgroup, and have the same accounts and pids. */
-	struct stat pids;
-	if (stat("/proc/self/ns/pid", &pids) < 0)
-		return fail_errno(err, "cannot inspect the pid namespace");
 	char prefix[64];
 	char name[160];
-	text_cut(prefix, sizeof(prefix), "warden-%llx%s", (unsigned long long)pids.st_ino,
-		 plan->one_shot ? "." : "-");
+	if (make_prefix(&prefix, plan->one_shot, err) < 0)
+		return -1;
 	if (plan->one_shot)
 		text_cut(name, sizeof(name), "%s%d", prefix, getpid());
 	else
@@ -217,11 +226,8 @@ const struct message_fds *cgroup_doors(const struct cgroup *cgroup)
 	return &cgroup->doors;
 }
 
-/* A directory that still cannot go is used again by the next sandbox. */
-static void remove_dir(const char *dir)
+static void move_out(const char *dir)
 {
-	if (rmdir(dir) == 0 || errno != EBUSY)
-		return;
 	char path[PATH_MAX];
 	struct error err;
 	text_cut(path, sizeof(path), "%s/cgroup.procs", dir);
@@ -230,7 +236,33 @@ static void remove_dir(const char *dir)
 	for (const char *pid = NULL; (pid = strsep(&rest, "\n")) && *pid;)
 		if (cgroup_write(dir, "../" SUPERVISOR_CGROUP "/cgroup.procs", pid) < 0)
 			(void)!cgroup_write(dir, "../cgroup.procs", pid);
-	rmdir(dir);
+}
+
+/* A login may still be coming in, and a dying process cannot be moved. A directory that stays even
+ * so is used again by the next sandbox. */
+static void remove_dir(const char *dir)
+{
+	for (int i = 0; i < REMOVE_POLLS && rmdir(dir) < 0 && errno == EBUSY; i++) {
+		move_out(dir);
+		poll(NULL, 0, i > 0 ? REMOVE_POLL_MS : 0);
+	}
+}
+
+void cgroup_sweep(const char *name)
+{
+	struct error err;
+	char prefix[64];
+	AUTO_FREE struct hierarchies *left = malloc(sizeof(*left));
+	if (!left || hierarchies_inits(left, &err) < 0 || make_prefix(&prefix, false, &err) < 0)
+		return;
+	for (size_t i = 0; i < left->count; i++) {
+		char *dir = left->items[i].dir;
+		text_cut(dir + strlen(dir), PATH_MAX - strlen(dir), "/%s%s", prefix, name);
+		/* In version 1, killed processes wait for this. */
+		(void)!cgroup_write(dir, "freezer.state", "THAWED");
+	}
+	for (size_t i = 0; i < left->count; i++)
+		remove_dir(left->items[i].dir);
 }
 
 void cgroup_free(struct cgroup *cgroup)

@@ -28,3 +28,7 @@ long long cgroup_cpu_ms(const struct cgroup *cgroup);
 
 /* Moves out the login services that are still in it, and removes it. CGROUP may be NULL. */
 void cgroup_free(struct cgroup *cgroup);
+
+/* Thaws and removes, as far as it can, the one that a killed helper left for the account NAME. The
+ * caller holds the account's claim. */
+void cgroup_sweep(const char *name);

@@ -27,6 +27,12 @@ int cgroup_write(const char *dir, const char *name, const char *text)
 	return fd < 0 ? -1 : file_write_all(fd, text, strlen(text));
 }
 
+/* A fault is not taken for a hierarchy that is not mounted, or the sandbox would go without it. */
+static bool may_exist(const char *path)
+{
+	return access(path, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR && errno != EACCES);
+}
+
 /* LISTING has lines of "NUMBER:CONTROLLERS:PATH". Those that are not mounted are left out. */
 static void parse(char *listing, struct hierarchies *out)
 {
@@ -49,7 +55,7 @@ static void parse(char *listing, struct hierarchies *out)
 			    0 &&
 		    path_clean(item->dir) &&
 		    text_format(procs, sizeof(procs), "%s/cgroup.procs", item->dir) == 0 &&
-		    access(procs, F_OK) == 0)
+		    may_exist(procs))
 			out->count++;
 	}
 }
@@ -135,12 +141,17 @@ static int enter(struct hierarchies *wanted, const char *unit, struct error *err
 	return 0;
 }
 
+int hierarchies_inits(struct hierarchies *inits, struct error *err)
+{
+	return read_listing("/proc/1/cgroup", inits, err);
+}
+
 int hierarchies_enter_inits(struct error *err)
 {
 	AUTO_FREE struct hierarchies *wanted = malloc(sizeof(*wanted));
 	if (!wanted)
 		return fail_memory(err);
-	return read_listing("/proc/1/cgroup", wanted, err) < 0 ? -1 : enter(wanted, NULL, err);
+	return hierarchies_inits(wanted, err) < 0 ? -1 : enter(wanted, NULL, err);
 }
 
 bool hierarchies_have_systemd(void)

@@ -21,6 +21,9 @@ struct hierarchies {
 /* The cgroups under which the caller may make others: its own, or the scope around that. */
 MUST_CHECK int hierarchies_own(struct hierarchies *own, struct error *err);
 
+/* Those of pid 1. Without systemd, standing sandboxes have theirs there. */
+MUST_CHECK int hierarchies_inits(struct hierarchies *inits, struct error *err);
+
 /* Whether systemd manages the host's cgroups. */
 bool hierarchies_have_systemd(void);
 

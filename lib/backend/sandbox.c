@@ -3,6 +3,7 @@
 #include "backend/bridge.h"
 #include "backend/bwrap.h"
 #include "backend/cgroup.h"
+#include "backend/claim.h"
 #include "backend/filter.h"
 #include "backend/ssh_agent.h"
 #include "backend/syslog_relay.h"
@@ -23,11 +24,13 @@
 #define HANG_UP_POLL_MS 5
 #define HANG_UP_POLLS 200
 #define KILL_TIMEOUT_MS 1000
+#define CLAIM_TIMEOUT_MS 2000
 
 struct sandbox {
 	struct supervisor supervisor;
 	struct plan *first; /* what cannot be reloaded is still as this one says */
 	struct plan *plan;
+	int claim; /* -1 if it is one-shot */
 	struct bwrap bwrap;
 	struct spaces spaces;
 	struct filter *filter;
@@ -63,6 +66,9 @@ static int start(struct sandbox *sandbox, struct error *err)
 	struct audit *audit = sandbox->supervisor.audit;
 	struct view_job job = { VIEW_BUILD, &sandbox->spaces, .plan = plan };
 	if (!backend_of(plan, err))
+		return -1;
+	if (!plan->one_shot &&
+	    (sandbox->claim = claim_take(plan->policy.account.name, CLAIM_TIMEOUT_MS, err)) < 0)
 		return -1;
 	/* First, since under systemd it moves the supervisor, and bwrap is to follow. */
 	sandbox->cgroup = cgroup_new(plan, base, audit, err);
@@ -100,6 +106,7 @@ struct sandbox *sandbox_new(struct plan *plan, const struct supervisor *supervis
 	}
 	sandbox->supervisor = *supervisor;
 	sandbox->first = sandbox->plan = plan;
+	sandbox->claim = -1;
 	memset(&sandbox->spaces, -1, sizeof(sandbox->spaces));
 	sandbox->bwrap = (struct bwrap){ .init = -1, .messages = -1 };
 	if (start(sandbox, err) == 0)
@@ -121,6 +128,9 @@ const struct spaces *sandbox_spaces(const struct sandbox *sandbox)
 int sandbox_handles(const struct sandbox *sandbox, struct message_fds *handles, struct error *err)
 {
 	const struct message_fds *doors = cgroup_doors(sandbox->cgroup);
+	/* The login would learn only that it cannot fork. */
+	if (poll(&(struct pollfd){ .fd = sandbox->bwrap.init, .events = POLLIN }, 1, 0) > 0)
+		return fail(err, "try again", "the sandbox's init has ended");
 	if (JOIN_FD_COUNT + doors->count > MESSAGE_MAX_FDS)
 		return fail(err, NO_REMEDY, "the host has too many cgroup hierarchies");
 	memcpy(handles->fd, sandbox->spaces.ns, sizeof(sandbox->spaces.ns));
@@ -305,5 +315,14 @@ void sandbox_free(struct sandbox *sandbox)
 	if (sandbox->plan != sandbox->first)
 		plan_drop(&sandbox->plan);
 	plan_drop(&sandbox->first);
+	drop_fd(&sandbox->claim);
 	free(sandbox);
+}
+
+void sandbox_sweep(const char *name)
+{
+	struct error err;
+	AUTO_CLOSE int claim = claim_take(name, 0, &err);
+	if (claim >= 0)
+		cgroup_sweep(name);
 }

@@ -43,3 +43,6 @@ void sandbox_hang_up(struct sandbox *sandbox);
 
 /* Kills all that is in SANDBOX, which may be NULL, and frees it. */
 void sandbox_free(struct sandbox *sandbox);
+
+/* Removes what a killed helper left of NAME's standing sandbox, unless a new one stands. */
+void sandbox_sweep(const char *name);

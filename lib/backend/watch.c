@@ -11,6 +11,9 @@
 #include <sys/inotify.h>
 #include <sys/stat.h>
 
+/* Added to an account's uid, it gives one from a range that systems leave unused. */
+#define QUOTA_UID_BIT 0x80000000U
+
 /* One directory of the host, and where it shows. One number may have several. */
 struct watched {
 	int number;
@@ -162,9 +165,23 @@ static void on_events(evutil_socket_t fd, short what, void *arg)
 		watch->failed(watch->arg, &err);
 }
 
+/* The kernel counts an instance and its watches against the effective uid that made it, and by
+ * default allows each uid 128 instances. As root's, they would limit the number of sandboxes; as
+ * the account's, it could use them up and veto a reload. So each sandbox has a uid just for this,
+ * except in a container that has no such uid. */
+static int open_instance(const struct plan *plan)
+{
+	bool lent = !plan->one_shot && seteuid(plan->policy.account.uid | QUOTA_UID_BIT) == 0;
+	AUTO_CLOSE int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	/* Without root, the helper could not even end the sandbox. Its death does. */
+	if (lent && seteuid(0) < 0)
+		_exit(EXIT_FAILURE);
+	return take_fd(&fd);
+}
+
 static int start(struct watch *watch, struct event_base *base, struct error *err)
 {
-	watch->events = reader_new(base, inotify_init1(IN_NONBLOCK | IN_CLOEXEC), on_events, watch,
+	watch->events = reader_new(base, open_instance(watch->plan), on_events, watch,
 				   "watch the host's files", err);
 	if (!watch->events)
 		return fail_remedy(err, "raise fs.inotify.max_user_instances");

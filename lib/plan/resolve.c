@@ -118,8 +118,12 @@ static int step(struct walk *walk, struct stat *st, struct error *err)
 	if (!S_ISLNK(st->st_mode))
 		return 1;
 	char target[PATH_MAX] = "";
-	if (walk->out->links.count == LINK_LIMIT ||
-	    readlink(walk->done, target, sizeof(target) - 1) < 0) {
+	bool too_many = walk->out->links.count == LINK_LIMIT;
+	if (too_many || readlink(walk->done, target, sizeof(target) - 1) < 0) {
+		/* Unless it has just been replaced, what it leads to would go without its rule. */
+		if (!too_many && errno != ENOENT && errno != EINVAL && !walk->out->hostile &&
+		    !link_is_hostile(walk))
+			return fail_errno(err, "cannot read the link %s", walk->done);
 		walk->out->hostile = true;
 		return finish_missing(walk, &dir, err);
 	}

@@ -18,9 +18,12 @@ static int by_path(const void *left, const void *right)
 static int mask(struct planner *planner, const char *path, struct error *err)
 {
 	struct resolved found;
-	/* Anyone can bind a name and then make it lead to something that cannot be inspected. */
-	if (resolve_path(planner->plan, path, &found, err) < 0 || found.presence != PRESENT ||
-	    !S_ISSOCK(found.mode))
+	/* Anyone can bind a name and then make it lead to something that cannot be inspected, so
+	 * that fails no plan. It cannot be connected to either, unless the fault has passed. */
+	int result = resolve_path(planner->plan, path, &found, err);
+	if (result < 0)
+		result = resolve_path(planner->plan, path, &found, err);
+	if (result < 0 || found.presence != PRESENT || !S_ISSOCK(found.mode))
 		return 0;
 	VEC_EACH (listed, &planner->sockets)
 		if (strcmp(*listed, found.path) == 0)

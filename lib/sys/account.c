@@ -1,5 +1,6 @@
 #include "sys/account.h"
 
+#include "sys/file.h"
 #include "sys/path.h"
 #include "sys/text.h"
 
@@ -10,6 +11,21 @@
 /* The reentrant calls keep the module from overwriting what its host has looked up. */
 #define ENTRY_SIZE 16384
 #define GROUP_ENTRY_LIMIT ((size_t)64 << 20)
+
+/* When libc cannot read FILE it asks the next source in nsswitch.conf, and passes on that one's "no
+ * such NAME". That must not let a confined account pass for an ordinary one. */
+static int confirm_absent(const char *file, const char *name, struct error *err)
+{
+	AUTO_FREE char *text = file_read(file, GROUP_ENTRY_LIMIT, NULL, err);
+	if (!text)
+		return errno == ENOENT ? 0 : -1;
+	errno = EIO;
+	for (char *rest = text, *line; *name && (line = strsep(&rest, "\n"));)
+		if (text_starts_with(line, name) && line[strlen(name)] == ':')
+			return fail(err, "if this lasts, check /etc/nsswitch.conf",
+				    "cannot look up %s, though %s has it", name, file);
+	return 0;
+}
 
 static int fill(struct account *account, const char *wanted, int code, const struct passwd *entry,
 		struct error *err)
@@ -39,6 +55,8 @@ int account_by_name(const char *name, struct account *account, struct error *err
 	struct passwd entry;
 	struct passwd *found = NULL;
 	int code = getpwnam_r(name, &entry, buffer, sizeof(buffer), &found);
+	if (code == 0 && !found && confirm_absent("/etc/passwd", name, err) < 0)
+		return -1;
 	return fill(account, name, code, found, err);
 }
 
@@ -81,7 +99,7 @@ int account_in_group(const struct account *account, const char *group, struct er
 		if (errno != 0)
 			continue;
 		if (!found)
-			return 0;
+			return confirm_absent("/etc/group", group, err);
 		/* getgrouplist hides its failures, so the group's own word counts first. */
 		for (char **member = found->gr_mem; *member; member++)
 			if (strcmp(*member, account->name) == 0)

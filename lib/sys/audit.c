@@ -73,6 +73,14 @@ static int open_system_dir(struct error *err)
 	return dir < 0 ? fail_errno(err, "cannot open " LOG_DIR) : dir;
 }
 
+/* A crash or a full disk may have cut an earlier writer short. */
+static bool ends_mid_line(const struct audit *audit)
+{
+	AUTO_CLOSE int fd = file_open_direct(audit->dir, audit->file, O_RDONLY);
+	char last = 0;
+	return fd >= 0 && lseek(fd, -1, SEEK_END) >= 0 && read(fd, &last, 1) == 1 && last != '\n';
+}
+
 struct audit *audit_new(const struct account *account, bool one_shot, struct error *err)
 {
 	if (!one_shot && account_check_name(account->name, err) < 0)
@@ -92,6 +100,7 @@ struct audit *audit_new(const struct account *account, bool one_shot, struct err
 	text_cut(audit->account, sizeof(audit->account), "%s", account->name);
 	text_cut(audit->file, sizeof(audit->file),
 		 one_shot ? AUDIT_ONE_SHOT_FILE : "%s" AUDIT_SUFFIX, account->name);
+	audit->torn = ends_mid_line(audit);
 	return audit;
 }
 

@@ -46,7 +46,10 @@ int control_ask(int connection, const struct control_request *request, struct me
 		if (errno == EPIPE)
 			errno = ECONNRESET;
 		(void)fail_errno(err, "warden-helper did not answer");
-		return fail_remedy(err, "see the system log for what happened to it");
+		if (errno != ETIMEDOUT)
+			return fail_remedy(err, "see the system log for what happened to it");
+		return fail_remedy(err, "if it stays stuck, root can kill \"warden-helper NAME\", "
+					"which ends that account's sandbox");
 	}
 	*err = reply.error;
 	errno = 0;

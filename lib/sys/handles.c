@@ -12,7 +12,9 @@ int handles_enter_cgroups(const struct message_fds *handles, struct error *err)
 			    "warden-helper sent too few descriptors");
 	for (size_t i = JOIN_FD_COUNT; i < handles->count; i++)
 		if (file_write_all(handles->fd[i], "0", 1) < 0)
-			return fail_errno(err, "cannot enter the sandbox's cgroup");
+			return errno == ENODEV
+				       ? fail(err, "log in again", "the sandbox has just ended")
+				       : fail_errno(err, "cannot enter the sandbox's cgroup");
 	return 0;
 }
 

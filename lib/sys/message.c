@@ -69,6 +69,11 @@ int message_receive(int socket, void *data, size_t size, struct message_fds *fds
 		return -1;
 	AUTO_FDS struct message_fds received = { 0 };
 	collect_fds(&message, &received);
+	/* The kernel stops at the first descriptor that the caller has no room for. */
+	if ((message.msg_flags & MSG_CTRUNC) && received.count < MESSAGE_MAX_FDS) {
+		errno = EMFILE;
+		return -1;
+	}
 	if ((size_t)got != size || (message.msg_flags & (MSG_TRUNC | MSG_CTRUNC)) ||
 	    (!fds && received.count > 0)) {
 		errno = got == 0 ? ECONNRESET : EPROTO;

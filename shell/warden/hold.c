@@ -2,6 +2,7 @@
  * login slips in between. */
 #include "shell/warden/commands.h"
 
+#include "backend/sandbox.h"
 #include "shell/warden/subject.h"
 #include "sys/audit.h"
 #include "sys/child.h"
@@ -29,8 +30,10 @@ int account_stop(const struct account *account, struct error *err)
 	struct error second;
 	bool stopped = control_stop(account->name, err) >= 0 &&
 		       hold_change(account->name, HOLD_FROZEN, false, err) == 0;
-	return child_run(kill_all, (void *)account, stopped ? err : &second) == 0 && stopped ? 0
-											     : -1;
+	if (child_run(kill_all, (void *)account, stopped ? err : &second) < 0 || !stopped)
+		return -1;
+	sandbox_sweep(account->name);
+	return 0;
 }
 
 static int lock(const struct account *account, struct error *err)

@@ -1,0 +1,9 @@
+/* The right to have an account's standing sandbox. The control socket already keeps a second helper
+ * out, but only until someone deletes it. */
+#pragma once
+
+#include "sys/error.h"
+
+/* Needs root. Waits at most WAIT_MS for a holder that is ending. Returns a descriptor that holds
+ * the claim until the caller closes it, or -1. */
+MUST_CHECK int claim_take(const char *name, int wait_ms, struct error *err);
