@@ -207,7 +207,8 @@ bool peer_pass(struct peer *from, struct peer *to, uint64_t *left)
 	if (peer_has_unsent(to) || to->deaf || *left == 0 || peer_unread(from) > 0 ||
 	    !from->readable || from->ended)
 		return moved;
-	to->pipe = from->tls || to->tls ? NULL : pipe_take();
+	/* A short exchange takes fewer calls to copy. */
+	to->pipe = from->tls || to->tls || from->bytes_read < READ_SIZE ? NULL : pipe_take();
 	if (!to->pipe)
 		return peer_fill(from) || moved;
 	ssize_t got = splice(from->fd, NULL, to->pipe->ends[1], NULL,

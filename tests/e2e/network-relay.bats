@@ -47,15 +47,18 @@ use_upstream() {
 
 @test "what follows urgent data arrives" {
 	use_network 'allow = [ "a.example.com:7000" ];'
-	run -0 as_agent "python3 -c 'import socket, time
+	# The proxy copies the start of a stream, and splices the rest.
+	for size in 5 100000; do
+		run -0 as_agent "python3 -c 'import socket, time
 peer = socket.create_connection((\"a.example.com\", 7000), 30)
 peer.recv(6)
-for text, flags in (b\"first\", 0), (b\"!\", socket.MSG_OOB), (b\"x\" * 100, 0):
+for text, flags in (b\"x\" * $size, 0), (b\"!\", socket.MSG_OOB), (b\"x\" * 100, 0):
     time.sleep(0.1)
-    peer.send(text, flags)
+    peer.sendall(text, flags)
 peer.shutdown(socket.SHUT_WR)
 print(peer.recv(100).decode())'"
-	output_is 'got 105'
+		output_is "got $((size + 100))"
+	done
 }
 
 @test "the agent cannot hold off a reload by listening on a new host port" {
