@@ -66,6 +66,20 @@ static bool extend(X509 *certificate, X509 *parent, const struct extension *exte
 	return done;
 }
 
+/* X509_set_pubkey would set up all of OpenSSL's encoders and decoders, while a login waits. */
+static bool set_public_key(X509 *certificate, EVP_PKEY *key)
+{
+	unsigned char *point = NULL;
+	size_t size = EVP_PKEY_get1_tls_encodedpoint(key, &point);
+	if (size > 0 &&
+	    X509_PUBKEY_set0_param(X509_get_X509_PUBKEY(certificate),
+				   OBJ_nid2obj(NID_X9_62_id_ecPublicKey), V_ASN1_OBJECT,
+				   OBJ_nid2obj(NID_X9_62_prime256v1), point, (int)size))
+		return true;
+	OPENSSL_free(point);
+	return false;
+}
+
 /* An ISSUER with no certificate yet gets its own. Returns NULL on failure. */
 static X509 *certify(const struct issuer *issuer, EVP_PKEY *key, const struct extension *extensions,
 		     struct der *der)
@@ -81,7 +95,7 @@ static X509 *certify(const struct issuer *issuer, EVP_PKEY *key, const struct ex
 	    X509_time_adj_ex(X509_getm_notBefore(made), own ? -365 : -1, 0, NULL) &&
 	    X509_time_adj_ex(X509_getm_notAfter(made), own ? AUTHORITY_DAYS : IDENTITY_DAYS, 0,
 			     NULL) &&
-	    X509_set_pubkey(made, key) && extend(made, parent, extensions) &&
+	    set_public_key(made, key) && extend(made, parent, extensions) &&
 	    X509_sign(made, issuer->key, EVP_sha256()) > 0 &&
 	    (size_t)i2d_X509(made, NULL) <= sizeof(der->bytes) && i2d_X509(made, &out) > 0) {
 		der->size = (uint32_t)(out - der->bytes);
@@ -99,7 +113,9 @@ static int make_authority(struct issuer *issuer, struct authority *authority, st
 		{ NID_subject_key_identifier, "hash" },
 		{ 0 },
 	};
-	if (OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, NULL) != 1)
+	if (OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_LOAD_CRYPTO_STRINGS |
+					OPENSSL_INIT_NO_ADD_ALL_CIPHERS,
+				NULL) != 1)
 		return fail(err, NO_REMEDY, "cannot start OpenSSL");
 	issuer->key = make_key();
 	issuer->certificate = certify(issuer, issuer->key, extensions, &authority->certificate);

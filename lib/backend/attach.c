@@ -7,7 +7,6 @@
 
 #include <fcntl.h>
 #include <sched.h>
-#include <sha2.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -71,21 +70,33 @@ int attach_copy_host(struct site *site, const char *source, unsigned attributes,
 	return tree < 0 ? fail_errno(err, "cannot open the host's %s", source) : take_fd(&tree);
 }
 
-/* Named by its content, because one that is mounted can be neither replaced nor removed. */
+/* Returns 1 if the file NAME holds ENTRY's content, as it does if it was missing; or 0; or -1. */
+static int store_content(int dir, const char *name, const struct plan_path *entry)
+{
+	AUTO_CLOSE int fd = file_open_direct(dir, name, O_RDONLY);
+	if (fd >= 0) {
+		struct error ignored;
+		size_t size = 0;
+		AUTO_FREE char *held = file_read_fd(fd, name, entry->size, &size, &ignored);
+		return held && size == entry->size && memcmp(held, entry->content, size) == 0;
+	}
+	if (errno != ENOENT)
+		return -1;
+	fd = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, entry->mode & ALLPERMS);
+	return fd < 0 || file_write_all(fd, entry->content, entry->size) < 0 ? -1 : 1;
+}
+
+/* A file that is mounted can be neither replaced nor removed, so each content is kept once. It is
+ * found by comparing: a digest of the trusted certificates would take milliseconds. */
 static int copy_content(const struct site *site, const struct plan_path *entry)
 {
-	char digest[SHA256_DIGEST_STRING_LENGTH];
-	char name[sizeof(digest) + 16];
-	text_cut(name, sizeof(name), "%.16s-%o",
-		 SHA256Data((const uint8_t *)entry->content, entry->size, digest), entry->mode);
-	if (faccessat(site->private, name, F_OK, AT_EACCESS) < 0) {
-		AUTO_CLOSE int out =
-			openat(site->private, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-			       entry->mode & ALLPERMS);
-		if (out < 0 || file_write_all(out, entry->content, entry->size) < 0)
-			return -1;
+	char name[64];
+	int stored = 0;
+	for (unsigned i = 0; stored == 0; i++) {
+		text_cut(name, sizeof(name), "%zu-%o-%u", entry->size, entry->mode, i);
+		stored = store_content(site->private, name, entry);
 	}
-	AUTO_CLOSE int fd = mount_point_open(site->private, name, 0, 0);
+	AUTO_CLOSE int fd = stored < 0 ? -1 : mount_point_open(site->private, name, 0, 0);
 	return fd < 0 ? -1 : mount_copy(fd, LOCKED);
 }
 
