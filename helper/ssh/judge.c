@@ -22,7 +22,7 @@ bool take_number(struct bytes *from, uint32_t *number)
 	return true;
 }
 
-bool take_string(struct bytes *from, struct bytes *string)
+static bool take_string(struct bytes *from, struct bytes *string)
 {
 	uint32_t size = 0;
 	return take_number(from, &size) && take(from, size, string);

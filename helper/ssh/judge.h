@@ -26,6 +26,5 @@ struct judgement {
 /* KEYS is the agent's answer to AGENT_LIST. */
 struct judgement judge(struct bytes request, struct bytes keys);
 
-/* Each takes a value off the front of FROM, or returns false. */
+/* Takes a number off the front of FROM, or returns false. */
 bool take_number(struct bytes *from, uint32_t *number);
-bool take_string(struct bytes *from, struct bytes *string);

@@ -15,7 +15,6 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#define BOM "\xef\xbb\xbf"
 #define PROGRAM_DIRS "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 #define EXIT_POLL_MS 2
 /* Anything shorter could be part of another variable by chance. */
@@ -227,7 +226,7 @@ static int trim(struct secret *secret, size_t size, struct error *err)
 	char *text = secret->text;
 	bool full = size == sizeof(secret->text) - 1;
 	text[size] = '\0';
-	size_t start = text_starts_with(text, BOM) ? strlen(BOM) : 0;
+	size_t start = text_bom_size(text);
 	start += strspn(text + start, " \t");
 	while (size > start && isspace((unsigned char)text[size - 1]))
 		size--;

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 /* Keeps the line ends, so that Jansson counts lines as the file has them. */
 static char *blank(char *start, const char *end)
 {
@@ -27,8 +25,7 @@ static const char *strip(char *at)
 {
 	char *comma = NULL; /* the last token, if it is a comma after a value */
 	char last = '[';
-	if (text_starts_with(at, BYTE_ORDER_MARK))
-		at = blank(at, at + strlen(BYTE_ORDER_MARK));
+	at = blank(at, at + text_bom_size(at));
 	while (*(at += strspn(at, " \t\r\n"))) {
 		if (at[0] == '/' && at[1] == '/') {
 			at = blank(at, at + strcspn(at, "\r\n"));

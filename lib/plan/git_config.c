@@ -73,9 +73,8 @@ static char *end_value(char *at)
 
 int git_config_each(char *text, git_config_visit *visit, void *arg)
 {
-	static const char mark[] = "\xef\xbb\xbf";
 	struct name section = { "" };
-	char *at = text + (text_starts_with(text, mark) ? strlen(mark) : 0);
+	char *at = text + text_bom_size(text);
 	while (*(at += strspn(at, BLANKS "\n"))) {
 		if (*at == '[') {
 			at++;

@@ -1,5 +1,7 @@
 #include "plan/syscalls.h"
 
+#include "sys/json_text.h"
+
 #include <string.h>
 #include <sys/syscall.h>
 
@@ -139,12 +141,8 @@ static json_t *describe_list(const struct settings *values, const char *key)
 {
 	json_t *names = json_array();
 	setting_vec entries = *settings_list(values, key);
-	VEC_EACH (entry, &entries) {
-		if (json_array_append_new(names, json_string(entry->text)) < 0) {
-			json_decref(names);
-			return NULL;
-		}
-	}
+	VEC_EACH (entry, &entries)
+		names = json_append(names, json_string(entry->text));
 	return names;
 }
 

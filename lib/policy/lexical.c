@@ -294,8 +294,7 @@ int lexical_check(char *text, size_t size, unsigned *line, struct error *err)
 	*line = 1;
 	if (strlen(text) != size)
 		return fail(err, "save it as UTF-8", "the file has NUL bytes, as UTF-16 does");
-	if (text_starts_with(text, "\xef\xbb\xbf"))
-		memset(text, ' ', 3);
+	memset(text, ' ', text_bom_size(text));
 	for (char *at = strchr(text, '\r'); at; at = strchr(at, '\r'))
 		*at = at[1] == '\n' ? ' ' : '\n';
 

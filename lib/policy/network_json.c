@@ -5,24 +5,15 @@
 
 #include <string.h>
 
-/* Takes over both values. A failure frees them and is NULL. */
-static json_t *append(json_t *list, json_t *item)
-{
-	if (json_array_append_new(list, item) == 0)
-		return list;
-	json_decref(list);
-	return NULL;
-}
-
 static json_t *hosts_to_json(const host_rules *rules)
 {
 	json_t *list = json_array();
 	VEC_EACH (rule, rules) {
 		struct target pattern = { .port = rule->port };
 		memcpy(pattern.host, rule->host, strlen(rule->host) + 1);
-		list = append(list,
-			      json_pack("{ss ss so}", "host", target_text(&pattern).text, "rule",
-					rule->text, "origin", json_text(rule->origin)));
+		list = json_append(list, json_pack("{ss ss so}", "host", target_text(&pattern).text,
+						   "rule", rule->text, "origin",
+						   json_text(rule->origin)));
 	}
 	return list;
 }
@@ -31,7 +22,7 @@ static json_t *ports_to_json(const port_vec *ports)
 {
 	json_t *list = json_array();
 	VEC_EACH (port, ports)
-		list = append(list, json_integer(*port));
+		list = json_append(list, json_integer(*port));
 	return list;
 }
 
@@ -61,7 +52,7 @@ json_t *network_rules_to_json(const struct network_rules *rules)
 {
 	json_t *ranges = json_array();
 	VEC_EACH (range, &rules->allow_addresses)
-		ranges = append(ranges, json_string(range_text(range).text));
+		ranges = json_append(ranges, json_string(range_text(range).text));
 	struct target_text upstream = target_text(&rules->upstream);
 	json_t *json = json_pack("{ss ss so so so so so ss ss* so}", "mode", rules->mode,
 				 "unlisted", rules->unlisted, "allow", hosts_to_json(&rules->allow),

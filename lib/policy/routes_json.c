@@ -8,12 +8,8 @@
 static json_t *describe_words(const struct settings *fields, const char *key)
 {
 	json_t *list = json_array();
-	VEC_EACH (word, settings_list(fields, key)) {
-		if (json_array_append_new(list, json_string(word->text)) < 0) {
-			json_decref(list);
-			return NULL;
-		}
-	}
+	VEC_EACH (word, settings_list(fields, key))
+		list = json_append(list, json_string(word->text));
 	return list;
 }
 

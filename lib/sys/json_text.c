@@ -15,3 +15,11 @@ json_t *json_text(const char *text)
 			*at = '?';
 	return json_string(ascii);
 }
+
+json_t *json_append(json_t *array, json_t *item)
+{
+	if (json_array_append_new(array, item) == 0)
+		return array;
+	json_decref(array);
+	return NULL;
+}

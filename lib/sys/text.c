@@ -40,3 +40,8 @@ bool text_starts_with(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
+
+size_t text_bom_size(const char *text)
+{
+	return text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+}

@@ -15,3 +15,6 @@ void text_cut(char *out, size_t size, const char *format, ...) PRINTF_LIKE(3);
 void text_make_printable(char *text);
 
 bool text_starts_with(const char *text, const char *prefix);
+
+/* The size of the byte order mark that some editors put at TEXT's start, or 0. */
+size_t text_bom_size(const char *text);

@@ -14,7 +14,6 @@
 #define KEYGEN "/usr/bin/ssh-keygen"
 /* Not KEYS_DIR itself, which an account could lock. No account's name starts with a dot. */
 #define LOCK_FILE RUN_DIR "/.keys"
-#define BOM "\xef\xbb\xbf"
 #define BLANKS " \t"
 
 /* With stdio, because the keys may come through a pipe. */
@@ -53,7 +52,7 @@ static char *trim(char *line)
 	size_t length = strlen(line);
 	while (length > 0 && strchr(BLANKS "\r", line[length - 1]))
 		line[--length] = '\0';
-	line += text_starts_with(line, BOM) ? strlen(BOM) : 0;
+	line += text_bom_size(line);
 	return line + strspn(line, BLANKS);
 }
 

@@ -169,7 +169,8 @@ ways_to() {
 		awk '/^Seccomp_filters/ { print $2 }' /proc/self/status)))
 	# Root owns these only while a process is not dumpable.
 	[[ $(stat -c %U "/proc/$pid/environ") == root ]]
-	run ! grep -vE '^(socket:|pipe:|anon_inode:|/memfd:|/dev/null)' <(readlink "/proc/$pid/fd/"*)
+	run -1 grep -vE "^(socket:|pipe:|anon_inode:|/memfd:|/dev/null${WARDEN_SANITIZED:+|/run/sanitizers/})" \
+		<(readlink "/proc/$pid/fd/"*)
 }
 
 @test "DNS answers no packet with several questions, and no name with a NUL" {

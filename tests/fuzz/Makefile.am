@@ -12,6 +12,7 @@ tests_fuzz_fuzzer_SOURCES = \
 	tests/fuzz/doors.c \
 	tests/fuzz/fuzz.c \
 	tests/fuzz/git.c \
+	tests/fuzz/import.c \
 	tests/fuzz/messages.c \
 	tests/fuzz/names.c \
 	tests/fuzz/packets.c \

@@ -69,7 +69,8 @@ FUZZ(http_request)
 	/* The status line repeats the cause, in which no client can start a line of its own. */
 	struct input heard = input_of(wire.heard);
 	const uint8_t *end = memchr(heard.data, '\n', heard.size);
-	REQUIRE(heard.size == 0 || (end && strncmp((const char *)end, "\nContent-Type: ", 15) == 0));
+	REQUIRE(heard.size == 0 ||
+		(end && strncmp((const char *)end, "\nContent-Type: ", 15) == 0));
 }
 
 FUZZ(inside_request)

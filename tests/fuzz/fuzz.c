@@ -95,5 +95,6 @@ void require_canonical(const struct target *target)
 void require_printable(const char *text)
 {
 	for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-		REQUIRE(*at >= ' ' && *at != 0x7f && !(*at == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0));
+		REQUIRE(*at >= ' ' && *at != 0x7f &&
+			!(*at == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0));
 }

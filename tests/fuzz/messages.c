@@ -1,4 +1,5 @@
-/* The messages that root's helper reads: the proxy's reports, and requests on its control socket. */
+/* The messages that root's helper reads: the proxy's reports, and requests on its control socket.
+ */
 #include "tests/fuzz/wire.h"
 
 #include "backend/bridge_parts.h"
@@ -139,7 +140,8 @@ FUZZ(control_request)
 	REQUIRE(connect(client, (const struct sockaddr *)&address, sizeof(address)) == 0);
 	size_t fd_count = input_byte(input) % 3;
 	size_t size = input->size;
-	REQUIRE(message_send(client, input->data, size, (int[]){ listener, listener }, fd_count) == 0);
+	REQUIRE(message_send(client, input->data, size, (int[]){ listener, listener }, fd_count) ==
+		0);
 
 	struct helper helper = { .name = "agent", .base = wire_base(), .audit = start_log() };
 	struct error err;

@@ -97,9 +97,9 @@ FUZZ(route_path)
 }
 
 /* Those with a final slash are directories. */
-static const char *const tree[] = { "/a/",      "/a/a/",      "/a/a/b",  "/a/.env", "/a/[id]/",
-				    "/a/[id]/*", "/a/x.pem",  "/a/a b",  "/.env",   "/b/",
-				    "/b/a/",    "/b/a/x.pem", "/b/a\\b", "/b/]" };
+static const char *const tree[] = { "/a/",       "/a/a/",      "/a/a/b",  "/a/.env", "/a/[id]/",
+				    "/a/[id]/*", "/a/x.pem",   "/a/a b",  "/.env",   "/b/",
+				    "/b/a/",     "/b/a/x.pem", "/b/a\\b", "/b/]" };
 
 static const char *make_tree(void)
 {
@@ -135,7 +135,8 @@ FUZZ(glob)
 	bool covered[ARRAY_SIZE(tree)] = { false };
 	struct glob_walk walk = { .found = on_found, .arg = covered };
 	REQUIRE(vec_add(&input->arena, &walk.areas, &err, root) == 0);
-	REQUIRE(vec_add(&input->arena, &walk.globs, &err, (struct glob){ root, pattern, root }) == 0);
+	REQUIRE(vec_add(&input->arena, &walk.globs, &err, (struct glob){ root, pattern, root }) ==
+		0);
 	REQUIRE(glob_walk(&walk, &err) == 0);
 	for (size_t i = 0; i < ARRAY_SIZE(tree); i++) {
 		char path[32];

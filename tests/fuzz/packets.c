@@ -35,7 +35,8 @@ FUZZ(tls_hello)
 	struct target name = { .port = PORT_HTTPS };
 	size_t size = 0;
 	bool raw = input_byte(input) == 'r';
-	const uint8_t *bytes = raw ? input_bytes(input, SIZE_MAX, &size) : hello_around(input, &size);
+	const uint8_t *bytes =
+		raw ? input_bytes(input, SIZE_MAX, &size) : hello_around(input, &size);
 	enum hello hello = hello_read(bytes, size, PORT_HTTPS, &name);
 	REQUIRE(raw || hello == HELLO_NAMED || hello == HELLO_MALFORMED);
 	if (hello != HELLO_NAMED)
@@ -59,7 +60,8 @@ FUZZ(dns_query)
 	REQUIRE(query.size <= size && reply_size <= sizeof(query.packet));
 	/* The same id and question, and no reply can be taken for a query. */
 	REQUIRE(memcmp(query.packet, packet, 2) == 0);
-	REQUIRE(!memcmp(query.packet + NS_HFIXEDSZ, packet + NS_HFIXEDSZ, query.size - NS_HFIXEDSZ));
+	REQUIRE(!memcmp(query.packet + NS_HFIXEDSZ, packet + NS_HFIXEDSZ,
+			query.size - NS_HFIXEDSZ));
 	REQUIRE(!query_read(&query, reply_size));
 }
 

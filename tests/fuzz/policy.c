@@ -57,7 +57,8 @@ static void require_proxy_agrees(struct arena *arena, const struct policy *polic
 	json_auto_t *sent = network_rules_to_json(&rules);
 	REQUIRE(sent && network_rules_from_json(arena, sent, &received, &err) == 0);
 	struct target target = { "api.example.com", PORT_HTTPS };
-	REQUIRE(network_decide(&rules, &target).allowed == network_decide(&received, &target).allowed);
+	REQUIRE(network_decide(&rules, &target).allowed ==
+		network_decide(&received, &target).allowed);
 }
 
 FUZZ(policy)

@@ -109,7 +109,8 @@ static bool pass_message(struct input *input, size_t piece, llhttp_type_t type,
 	if (head == HEAD_READ) {
 		if (scrub)
 			http_message_scrub(message, scrub);
-		peer_print(&to, type == HTTP_REQUEST ? "POST / HTTP/1.1\r\n" : "HTTP/1.1 200 OK\r\n");
+		peer_print(&to,
+			   type == HTTP_REQUEST ? "POST / HTTP/1.1\r\n" : "HTTP/1.1 200 OK\r\n");
 		http_message_write_fields(message, &to, false);
 		while ((moved = http_message_pass_body(message, &from, &to)) >= 0 &&
 		       message->body != BODY_OVER) {

@@ -51,9 +51,9 @@ __attribute__((constructor)) static void open_reports(void)
 /* Adds what the sanitizers need. None of it takes a path or reaches another process. */
 int __wrap_seccomp_load(scmp_filter_ctx filter)
 {
-	static const char *const calls[] = { "futex",   "getpid",      "gettid",         "madvise",
-					     "mmap",    "munmap",      "rt_sigprocmask", "write",
-					     "pipe2",   "sigaltstack", "sched_yield",    "mprotect" };
+	static const char *const calls[] = { "futex", "getpid",      "gettid",         "madvise",
+					     "mmap",  "munmap",      "rt_sigprocmask", "write",
+					     "pipe2", "sigaltstack", "sched_yield",    "mprotect" };
 	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
 		int code = seccomp_rule_add(filter, SCMP_ACT_ALLOW,
 					    seccomp_syscall_resolve_name(calls[i]), 0);

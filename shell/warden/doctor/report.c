@@ -56,21 +56,12 @@ static json_t *text_or_null(const char *text)
 	return text && *text ? json_text(text) : json_null();
 }
 
-/* Takes both over. NULL stands for a lack of memory, and stays. */
-static json_t *append(json_t *array, json_t *item)
-{
-	if (json_array_append_new(array, item) == 0)
-		return array;
-	json_decref(array);
-	return NULL;
-}
-
 static json_t *describe_result(const struct result *result)
 {
 	json_t *findings = json_array();
 	VEC_EACH (finding, &result->findings)
-		findings = append(findings,
-				  json_pack("{ss so so so}", "status", words[finding->status].json,
+		findings = json_append(
+			findings, json_pack("{ss so so so}", "status", words[finding->status].json,
 					    "account", text_or_null(finding->account), "message",
 					    json_text(finding->text.cause), "remedy",
 					    text_or_null(finding->text.remedy)));
@@ -84,9 +75,9 @@ static int print_json(const struct doctor *doctor, const struct result *results,
 	json_t *accounts = json_array();
 	json_t *checks = json_array();
 	VEC_EACH (patient, &doctor->patients)
-		accounts = append(accounts, json_text(patient->account.name));
+		accounts = json_append(accounts, json_text(patient->account.name));
 	for (size_t i = 0; i < count; i++)
-		checks = append(checks, describe_result(&results[i]));
+		checks = json_append(checks, describe_result(&results[i]));
 	json_auto_t *report =
 		json_pack("{sb so so}", "healthy", healthy, "accounts", accounts, "checks", checks);
 	if (!report || json_dumpf(report, stdout, JSON_INDENT(2)) < 0)
