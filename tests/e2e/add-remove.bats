@@ -26,6 +26,7 @@ log_in() {
 	ssh-keygen -q -t ed25519 -N '' -f "$key"
 	as_user "$name" "echo '$(<"$key.pub")' >>.ssh/authorized_keys"
 	run ! ssh -o IdentitiesOnly=yes -i "$key" "$name@localhost" true
+	output_has 'Permission denied (publickey'
 }
 
 @test "add again changes nothing, and another key joins the first" {
@@ -59,7 +60,7 @@ log_in() {
 	refused() {
 		run -1 warden add "$name" --key "$1"
 		output_has "$2"
-		run ! id "$name"
+		run -1 id "$name"
 	}
 	refused "$SSH_KEY" 'private key'
 	refused /no/such/file 'No such file'

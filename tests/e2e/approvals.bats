@@ -46,7 +46,7 @@ notify_with() {
 	begin "curl -s https://a.example.com/ & $NO_VARIABLES; curl -s https://a.example.com/; wait"
 	shows '.held | map([.host, .port, .count]) == [["a.example.com", 443, 2]]'
 	nothing_was_served
-	run ! grep example.com "$QUERIES"
+	run -1 grep example.com "$QUERIES"
 	run -0 warden allow agent A.example.com
 	output_has 'agent: a.example.com is allowed until'
 	finished
@@ -88,7 +88,7 @@ notify_with() {
 	shows '.held == []'
 	warden allow agent a.example.com
 	as_agent 'curl -fs http://a.example.com/'
-	run ! grep POST "$SERVED"
+	run -1 grep POST "$SERVED"
 }
 
 @test "a held request outlasts a reload, which can answer it" {
@@ -134,11 +134,14 @@ notify_with() {
 @test "only root can answer" {
 	use_network "$ASK"
 	run ! as_agent 'warden allow agent a.example.com'
+	output_has 'needs root'
 	run -1 as_plain 'warden allow agent a.example.com'
 	[[ ! -e /var/lib/warden/.agent.grants ]]
 	warden allow agent a.example.com
 	run ! as_plain 'echo [] >/var/lib/warden/.agent.grants'
+	output_has 'Permission denied'
 	run ! as_agent 'cat /var/lib/warden/.agent.grants'
+	output_has 'No such file or directory'
 }
 
 @test "a grant needs no sandbox, outlasts one, and is the account's alone" {
@@ -161,6 +164,7 @@ notify_with() {
 	use_network "allow_addresses = [ \"$LITERAL\" ];"
 	keep_sandbox
 	run ! as_agent "$WIRE count direct $LITERAL"
+	output_has 'Network is unreachable'
 	warden allow agent "$LITERAL:7000"
 	run -0 as_agent "$WIRE count direct $LITERAL"
 }

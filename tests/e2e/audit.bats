@@ -21,7 +21,7 @@ setup() {
 	audited '.event == "connect" and .verdict == "deny" and .host == "b.example.com"'
 	[[ $(jq -c 'select(.event == "dns") | .host' "$AUDIT") == '"c.example.com"' ]]
 	logged '"verdict":"deny".*b.example.com'
-	run ! grep sesame "$AUDIT"
+	run -1 grep sesame "$AUDIT"
 }
 
 @test "warden log filters, and is for root" {
@@ -50,7 +50,9 @@ setup() {
 		output_lacks allow
 	done
 	run ! as_agent 'warden log plain'
+	output_has 'only its own denials'
 	run ! as_agent "cat $AUDIT || echo >>$AUDIT"
+	output_has 'No such file or directory'
 }
 
 @test "warden exec has a log of the caller's, which the command cannot change" {
@@ -90,7 +92,7 @@ setup() {
 	status_of 'GET http://b.example.com/\",\"verdict\":\"allow HTTP/1.1\r\n\r\n'
 	stop_sandbox
 	jq -es 'map(select(.via or .event == "dns")) | length > 2 and all(.verdict == "deny")' "$AUDIT"
-	run ! env LC_ALL=C grep '[^ -~]' <(cat "$AUDIT" && warden log agent)
+	run -1 env LC_ALL=C grep '[^ -~]' <(cat "$AUDIT" && warden log agent)
 	[[ $(warden suggest agent | grep -o '"[^"]*"' | xargs) == 'agent b.example.com' ]]
 }
 
@@ -122,6 +124,7 @@ setup() {
 @test "on a full disk the sandbox goes on, records go to syslog, and the log says so afterwards" {
 	mount -t tmpfs -o size=16k,mode=700 full /var/log/warden
 	run ! dd if=/dev/zero of=/var/log/warden/filler bs=4k count=8
+	output_has 'No space left'
 	keep_sandbox
 	run -0 as_agent 'curl -fs http://a.example.com/port'
 	logged '"path":"/port"'

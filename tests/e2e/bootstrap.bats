@@ -23,7 +23,8 @@ load helpers
 	stop_sandbox
 	: >/var/log/background
 	run ! ssh_agent 'git clone -q http://git.example.com/sample.git again'
-	run ! grep sample.git /var/log/background
+	output_has 'returned error: 403'
+	run -1 grep sample.git /var/log/background
 	run -0 ssh_agent 'ip -br link show up; ip route show default'
 	[[ ${#lines[@]} == 1 && $output == lo\ * ]]
 }

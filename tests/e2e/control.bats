@@ -113,7 +113,7 @@ has_ticked_past() {
 	wait_for pgrep -u agent -x sleep
 	warden freeze agent
 	warden stop agent
-	run ! pgrep -u agent -r R,S,D,T
+	run -1 pgrep -u agent -r R,S,D,T
 	[[ ! -e /home/agent/woke ]]
 	run -0 ssh_agent true
 }
@@ -121,7 +121,7 @@ has_ticked_past() {
 @test "lock ends the sandbox and refuses every way in, whatever happens to /run" {
 	occupy
 	warden lock agent
-	run ! pgrep -u agent -r R,S,D,T
+	run -1 pgrep -u agent -r R,S,D,T
 	rm -rf /run/warden
 	for way in 'ssh agent@localhost' 'runuser -u agent --' 'sudo -u agent' 'warden enter agent --'; do
 		# shellcheck disable=SC2086
@@ -143,8 +143,9 @@ has_ticked_past() {
 	run warden lock agent
 	umount /var/lib/warden
 	output_has 'stopped and frozen, but only until a reboot'
-	run ! pgrep -u agent -r R,S,D,T
+	run -1 pgrep -u agent -r R,S,D,T
 	run ! as_agent true
+	output_has 'has frozen the account'
 }
 
 @test "lock reaches a login that wsh confined without PAM" {

@@ -134,6 +134,7 @@ unit() {
 	finds gap pam 'nor the join always runs, in: bare, early' 'warden setup'
 	warden setup
 	run ! pamtester early agent open_session
+	output_has 'does not end with "pam_warden.so join"'
 	healthy
 }
 
@@ -312,6 +313,7 @@ unit() {
 	output_has 'is locked'
 	[[ $(status_of sandbox) == skipped ]]
 	run ! as_agent true
+	output_has 'has locked the account'
 	warden unlock agent
 	as_agent 'setsid -f sleep 600 >/dev/null 2>&1'
 	warden freeze agent

@@ -45,6 +45,7 @@ started() {
 	run -0 sandboxed -- env -i /usr/bin/warden inside
 	run -1 dev setpriv --no-new-privs env WARDEN=1 WARDEN_INSIDE=1 warden inside
 	run ! sandboxed -- rm /run/warden/session
+	output_has 'Read-only file system'
 }
 
 @test "each path flag does as it says" {
@@ -135,7 +136,9 @@ started() {
 
 @test "a lent directory or file opens no way out" {
 	run ! sandboxed -- cat /proc/self/fd/7/file 7</srv/other
+	output_has 'No such file or directory'
 	run ! sandboxed -- sh -c 'cat <&7' 7</srv/other/file
+	output_has 'Bad file descriptor'
 	run -125 sandboxed -- cat /proc/self/fd/0/file </srv/other
 	output_has 'descriptor 0 is a directory'
 	run -0 sandboxed -- cat </srv/other/file
@@ -144,6 +147,7 @@ started() {
 
 @test "a file on standard input cannot be opened again to change it" {
 	run ! sandboxed -- sh -c 'echo changed >>/proc/self/fd/0 || chmod 777 /proc/self/fd/0' </srv/other/file
+	output_has 'Read-only file system'
 	[[ $(</srv/other/file) == file ]]
 	run -0 sandboxed -- cat /dev/stdin </srv/other/file
 	output_is file
@@ -153,6 +157,7 @@ started() {
 	dev touch /home/plain/policy.conf
 	dev ln -s /home/plain/policy.conf given.conf
 	run ! sandboxed --config given.conf -- rm given.conf
+	output_has 'Device or resource busy'
 	run -0 sandboxed -- rm given.conf
 }
 
@@ -188,7 +193,7 @@ started() {
 	kill -KILL $!
 	wait_for sh -c '! pgrep -u plain -r R,S,D,T'
 	sandboxed -- sh -c 'setsid sleep 600 &'
-	run ! pgrep -u plain -r R,S,D,T
+	run -1 pgrep -u plain -r R,S,D,T
 }
 
 @test "a settings file is saved by rename, and lasts even past SIGKILL" {
@@ -215,6 +220,7 @@ started() {
 	run ! warden exec -- sh -c 'cat /proc/sys/kernel/printk_ratelimit >/proc/sys/kernel/printk_ratelimit'
 	output_has 'Read-only file system'
 	run ! warden exec -- chmod 666 /dev/null
+	output_has 'Read-only file system'
 	run -0 warden exec -- sh -c 'cat /proc/sys/kernel/printk_ratelimit >/dev/null'
 }
 

@@ -60,6 +60,7 @@ refused() {
 		logged "pam_warden.*$1"
 	done
 	run ! ssh -W localhost:22 agent@localhost </dev/null
+	output_has 'forwarding failed'
 	output_lacks SSH-2.0
 	run ! script -qec 'login -f agent' /dev/null <<<'where; exit'
 	[[ $output =~ $1 ]]
@@ -138,6 +139,7 @@ pam_session() {
 	printf '%s\n' 'session requisite pam_warden.so gate' 'session required pam_permit.so' >/etc/pam.d/mail
 	run -0 pam_session mail bob@example.com
 	run ! pam_session mail agent
+	output_has 'does not end with "pam_warden.so join"'
 }
 
 @test "a service with no join refuses the account" {
@@ -148,6 +150,7 @@ pam_session() {
 		output_has "$service"
 		output_has 'pam_warden.so join'
 		run ! pam_session "$service" member
+		output_has 'does not end with "pam_warden.so join"'
 	done
 	echo 'session requisite pam_warden.so join' >>/etc/pam.d/new-service
 	run -0 pam_session new-service agent
@@ -165,6 +168,7 @@ pam_session() {
 		printf '@include common-session\n%b\n' "$stack" >/etc/pam.d/new-service
 		run -0 pam_session new-service plain
 		run ! pam_session new-service agent
+		output_has '"pam_warden.so join"'
 	done
 }
 

@@ -89,6 +89,7 @@ call() {
 	run -0 as_agent 'cat ~/.ssh/known_hosts'
 	output_is host
 	run ! as_agent 'mv ~/.ssh ~/old'
+	output_has 'Device or resource busy'
 }
 
 @test "what the host obeys can be neither made nor moved" {
@@ -96,10 +97,13 @@ call() {
 	for path in .pam_environment .forward .k5login .config/systemd/unit .config/environment.d/a.conf \
 		.local/share/systemd/unit; do
 		run ! as_agent "rm -rf $path; mkdir -p \$(dirname $path); echo planted >$path"
+		output_has 'Read-only file system'
 		[[ ! -s /home/agent/$path ]]
 	done
 	run ! as_agent 'mv .config old'
+	output_has 'Device or resource busy'
 	run ! as_agent 'mv .local/share old'
+	output_has 'Device or resource busy'
 	run -0 as_agent 'echo fine >.config/app && mkdir .local/share/app'
 }
 
@@ -131,6 +135,7 @@ call() {
 			{ host = "/srv/docs"; sandbox = "/data/docs"; readonly = true; } ); };'
 	agent_can 'write read none none read none' /work{,/main.c,/sub/.env,/deploy/run} /data/docs/guide /srv/project
 	run ! as_agent 'mv /work/sub /work/moved'
+	output_has 'Device or resource busy'
 }
 
 @test "a grant adds no Unix permission, and explain says so" {
@@ -161,6 +166,7 @@ call() {
 	serve /srv/docs/sock
 	policy 'filesystem = { read = [ "/srv/docs" ]; };'
 	run ! call /srv/docs/sock
+	output_has 'Permission denied'
 	policy 'filesystem = { read = [ "/srv/docs" ]; sockets = [ "/srv/docs/sock" ]; };'
 	run -0 call /srv/docs/sock
 	output_is hello
@@ -188,6 +194,7 @@ call() {
 	policy 'filesystem = { devices = [ "/dev/gpu*" ]; write = [ "/srv/docs" ]; };'
 	run -0 as_agent 'head -c 1 /dev/gpu0 /dev/gpu1 >/dev/null && echo >/dev/gpu0 && ! ls /dev/other'
 	run ! as_agent 'head -c 1 /srv/docs/node'
+	output_has 'Permission denied'
 }
 
 @test "the lint presets protect settings, but no list of dependencies" {

@@ -41,6 +41,7 @@ enter_linked_worktree() {
 @test "hooks and config are read-only, and commits work" {
 	protected .git/hooks .git/config
 	run ! inside 'mv .git elsewhere'
+	output_has 'Device or resource busy'
 	run -0 inside 'echo two >file; git commit -qam second; git checkout -qb topic; git gc -q
 		git worktree add -q /tmp/tree main'
 	output_is ''
@@ -57,12 +58,14 @@ enter_linked_worktree() {
 	chown -R agent /srv/repo
 	policy 'filesystem = { presets = [ "@git" ]; write = [ "/srv/repo" ]; };'
 	run ! as_agent 'touch /srv/repo/.git/hooks/pre-commit'
+	output_has 'Read-only file system'
 	as_agent 'git config --global user.name Agent && git -C /srv/repo commit -q --allow-empty -m x'
 }
 
 @test "missing hooks and a missing config.worktree cannot be planted" {
 	outside 'rm -r .git/hooks; git config extensions.worktreeConfig true'
 	run ! inside 'mkdir -p .git/hooks && touch .git/hooks/pre-commit'
+	output_has 'Read-only file system'
 	protected .git/config.worktree
 }
 
@@ -140,6 +143,7 @@ enter_linked_worktree() {
 		stop_sandbox
 		policy "filesystem = { presets = [ \"@git\" ]; write = [ \"/srv/b\" ]; $more };"
 		run ! as_agent 'touch /srv/a/.git/planted'
+		output_matches 'Read-only file system|No such file'
 	done
 	stop_sandbox
 	policy 'filesystem = { presets = [ "@git" ]; write = [ "/srv/b" ]; };'
@@ -152,6 +156,7 @@ enter_linked_worktree() {
 	for forge in 'ln -sf' 'install -m 664 -g agent'; do
 		$forge /srv/pointer $pointer
 		run ! as_agent 'touch /srv/a/.git/planted'
+		output_has 'No such file or directory'
 		stop_sandbox
 	done
 	install -m 644 /srv/pointer $pointer
@@ -179,6 +184,7 @@ enter_linked_worktree() {
 	done
 	inside --read "$bare/main" "cat $bare/main/file"
 	run ! inside "cat $bare/main/file"
+	output_has 'No such file or directory'
 	PROJECT=$origin-app.git/team/bot
 	inside 'cat ../../main/file'
 }
@@ -204,6 +210,7 @@ enter_linked_worktree() {
 	protected .git/config
 	outside 'chmod 000 .git'
 	run ! inside 'chmod 700 .git && echo >>.git/config'
+	output_has 'Read-only file system'
 }
 
 @test "a repository past the limits is read-only, and the sandbox starts" {
@@ -300,6 +307,7 @@ enter_linked_worktree() {
 		'branch -D team/packed' 'tag -d v1')
 	for command in "${commands[@]}"; do
 		run ! inside "git $command"
+		output_matches 'Read-only file system|resource busy|couldn.t set'
 	done
 	[[ $(outside 'git for-each-ref refs/tags refs/heads/{loose,team}') == "$before" ]]
 	own_policy ''
@@ -312,6 +320,7 @@ enter_linked_worktree() {
 	forge='echo "$(git rev-parse HEAD) refs/tags/forged" >.git/packed-refs'
 	own_policy 'filesystem = { presets = [ "@git-strict" ]; };'
 	run ! inside "$forge"
+	output_has 'Read-only file system'
 	own_policy ''
 	inside "$forge; git rev-parse forged"
 }

@@ -78,13 +78,17 @@ needs() {
 	done
 }
 
-# The next three judge the output of the last `run`.
+# The next four judge the output of the last `run`.
 output_is() {
 	[[ $output == "$1" ]] || { printf 'expected: %s\n' "$1" && false; }
 }
 
 output_has() {
 	[[ $output == *"$1"* ]] || { printf 'expected to find: %s\n' "$1" && false; }
+}
+
+output_matches() {
+	[[ $output =~ $1 ]] || { printf 'expected to match: %s\n' "$1" && false; }
 }
 
 output_lacks() {

@@ -29,6 +29,7 @@ plant() {
 	as_agent 'cd /srv/project; ln -s conf/secret a; ln -s /srv/private/key b; ln -s conf/public c'
 	agent_can 'none none write' /srv/project/{a,b,c}
 	run ! as_agent 'cd /srv/project; ln conf/secret hard'
+	output_has 'cross-device link'
 	run -0 as_agent 'cd /srv/project; ln conf/public hard'
 }
 
@@ -48,6 +49,7 @@ plant() {
 	ln -s conf/public /srv/project/later
 	agent_can 'none none' /srv/project/{later,conf/public}
 	run ! as_agent 'rm /srv/project/later'
+	output_has 'Device or resource busy'
 }
 
 @test "a link is not followed to make a placeholder" {
@@ -123,6 +125,7 @@ is_hidden() {
 		wait_for is_hidden /srv/project/deep/er/.env
 	done
 	run ! as_agent 'mv /srv/project/deep/er /srv/project/moved'
+	output_has 'Device or resource busy'
 	pgrep -u agent -x sleep
 }
 

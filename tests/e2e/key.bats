@@ -24,6 +24,7 @@ login() {
 
 @test "an added key logs in until it is removed, and the other stays" {
 	run ! login one
+	output_has 'Permission denied (publickey'
 	warden key add bot /root/one.pub
 	warden key add bot - </root/two.pub
 	login one
@@ -31,9 +32,11 @@ login() {
 	output_is "$(ssh-keygen -lf /root/one.pub && ssh-keygen -lf /root/two.pub)"
 	warden key remove bot "$one"
 	run ! login one
+	output_has 'Permission denied (publickey'
 	login two
 	warden key remove bot /root/two.pub
 	run ! login two
+	output_has 'Permission denied (publickey'
 	run -0 warden key list bot
 	output_is ''
 }

@@ -70,6 +70,7 @@ lend() {
 @test "a file on standard input cannot be opened again to change it" {
 	install -o agent /etc/hostname /srv/lent
 	run ! runuser -u agent -- sh -c 'echo changed >>/proc/self/fd/0' </srv/lent
+	output_has 'Read-only file system'
 	run -0 runuser -u agent -- cat /dev/stdin </srv/lent
 	output_is "$(</etc/hostname)"
 }
@@ -159,7 +160,7 @@ on_terminal() {
 	stop_sandbox
 	(umask 077 && ulimit -Sf 1000 && TOKEN=hunter2 as_agent 'setsid sleep 60 >/dev/null 2>&1 &') 7</srv
 	helper=$(pgrep -ox warden-helper)
-	run ! grep -a hunter2 "/proc/$helper/environ"
+	run -1 grep -a hunter2 "/proc/$helper/environ"
 	grep -q 'Max file size *unlimited' "/proc/$helper/limits"
 	run -0 readlink "/proc/$helper/fd/"*
 	output_lacks /srv

@@ -37,7 +37,7 @@ cgroup_count() {
 	policy 'resources = { memory_mb = 128; };'
 	occupy
 	run -0 as_agent "$(allocate 40)"
-	run ! as_agent "$(allocate 400)"
+	run -137 as_agent "$(allocate 400)"
 	output_lacks held
 	limit_logged memory_mb
 	pgrep -u agent -x sleep
@@ -73,7 +73,7 @@ for _ in range(600):
 	limit_logged processes
 	(($(pgrep -c -u agent) <= 41))
 	run -0 warden stop agent
-	run ! pgrep -u agent -r R,S,D,T
+	run -1 pgrep -u agent -r R,S,D,T
 	[[ $(cgroup_count) == 0 ]]
 }
 
@@ -128,7 +128,7 @@ while time.process_time() < 0.3: pass'"
 	run -0 as_agent "$(allocate 200)"
 	policy 'resources = { memory_mb = 100; };'
 	warden reload agent
-	run ! as_agent "$(allocate 200)"
+	run -137 as_agent "$(allocate 200)"
 }
 
 @test "a limit that cannot be applied refuses the login, and no limit needs no cgroup" {
@@ -154,7 +154,7 @@ while time.process_time() < 0.3: pass'"
 	output_has 'cannot apply resources.memory_mb'
 	output_has delegated
 	run -0 warden exec -C /srv/project -- sh -c "$(allocate 20)"
-	run ! warden exec -C /srv/project -- sh -c "$(allocate 300)"
+	run -137 warden exec -C /srv/project -- sh -c "$(allocate 300)"
 	output_lacks held
 	[[ $(cgroup_count) == 0 ]]
 }

@@ -24,7 +24,7 @@ ways_to() {
 	output_has 'Network is unreachable'
 	run ! as_agent "$WIRE count direct 198.18.0.9"
 	nothing_was_served
-	run ! grep query "$QUERIES"
+	run -1 grep query "$QUERIES"
 
 	use_network "$ALLOW_A"
 	[[ $(ways_to a.example.com) == 6 ]]
@@ -74,7 +74,7 @@ ways_to() {
 		output_has 'access denied'
 		run -0 as_agent "curl -fsS $options --connect-to ::a.example.com: https://c.example.com/"
 	done
-	run ! grep b.example.com "$SERVED"
+	run -1 grep b.example.com "$SERVED"
 	audited '.verdict == "deny" and .host == "b.example.com" and (.detail | test("a.example.com"))'
 }
 
@@ -84,7 +84,7 @@ ways_to() {
 		run -22 as_agent "curl -fsS $options -H Host:b.example.com http://a.example.com/"
 		run -0 as_agent "curl -fsS $options -H Host:c.example.com http://a.example.com/"
 	done
-	run ! grep b.example.com "$SERVED"
+	run -1 grep b.example.com "$SERVED"
 }
 
 @test "each request on a connection is decided by itself" {

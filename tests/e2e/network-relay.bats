@@ -69,6 +69,7 @@ print(peer.recv(100).decode())'"
 	run warden reload agent
 	output_has 'port 5432 of network.host_ports is in use'
 	run ! as_agent 'curl -f http://a.example.com/'
+	output_has 'returned error: 403'
 }
 
 @test "a proxy that is stuck at a reload is replaced" {

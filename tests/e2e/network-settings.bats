@@ -30,7 +30,9 @@ UPSTREAM='upstream = "http://127.0.0.1:8080/"; upstream_credentials = "/etc/upst
 @test "mode none has no way out, and no proxy" {
 	use_network 'mode = "none"; allow = [ "a.example.com" ];'
 	run ! gets http://a.example.com/
+	output_has 'Could not resolve host'
 	run ! gets http://a.example.com/ -x 127.0.0.1:3128
+	output_has 'Failed to connect'
 	run -0 as_agent 'env'
 	output_lacks _proxy=
 	nothing_was_served
@@ -48,6 +50,7 @@ UPSTREAM='upstream = "http://127.0.0.1:8080/"; upstream_credentials = "/etc/upst
 	wait_for listening 127.0.0.1:7100
 	use_network 'host_ports = [ 7000 ];'
 	run ! gets http://localhost:7100/
+	output_has 'Failed to connect'
 	run -0 as_agent "$WIRE count direct localhost"
 	output_is 'ready got 3000000'
 	use_network 'host_ports = [ 7100 ];'
@@ -75,6 +78,7 @@ UPSTREAM='upstream = "http://127.0.0.1:8080/"; upstream_credentials = "/etc/upst
 	audited '.rule == "@sample"'
 	use_network 'allow = [ "*" ]; deny = [ "@sample" ];'
 	run ! gets https://a.example.com/
+	output_has 'returned error: 403'
 	gets https://b.example.com/
 	policy 'network = { allow = [ "@sample", "B.example.com.", "c.example.com" ]; };
 		accounts = ( { name = "agent"; network = { allow = [ "!@sample", "!b.example.com" ]; }; } );'
@@ -137,7 +141,8 @@ UPSTREAM='upstream = "http://127.0.0.1:8080/"; upstream_credentials = "/etc/upst
 		output_lacks Authorization
 	done
 	run ! gets https://b.example.com/
-	run ! grep b.example.com "$SERVED" "$QUERIES"
+	output_has 'returned error: 403'
+	run -1 grep b.example.com "$SERVED" "$QUERIES"
 }
 
 @test "the upstream's credentials stay out of sight" {
@@ -180,16 +185,19 @@ UPSTREAM='upstream = "http://127.0.0.1:8080/"; upstream_credentials = "/etc/upst
 	wait_for grep reset /home/agent/b.out
 	gets https://c.example.com/ --noproxy c.example.com
 	run ! gets https://b.example.com/
+	output_has 'returned error: 403'
 	as_agent "$WIRE count direct localhost"
 
 	policy 'network = { allow = [ "b..example.com" ]; };'
 	run ! warden reload agent
+	output_has 'the old policy stays in force'
 	[[ $(</home/agent/a.out) == open ]]
 
 	write_network 'allow = [ "a.example.com:*" ]; allow_addresses = [ ];'
 	warden reload agent
 	wait_for grep reset /home/agent/a.out
 	run ! as_agent "$WIRE count direct localhost"
+	output_has 'Connection refused'
 }
 
 @test "reload moves between none and proxy, and to another synthetic range" {
@@ -203,6 +211,7 @@ UPSTREAM='upstream = "http://127.0.0.1:8080/"; upstream_credentials = "/etc/upst
 	write_network 'mode = "none"; allow = [ "a.example.com" ];'
 	warden reload agent
 	run ! gets https://a.example.com/ -x 127.0.0.1:3128
+	output_has 'Failed to connect'
 }
 
 @test "a proxy that dies is replaced, and remembered addresses still work" {
@@ -222,6 +231,7 @@ UPSTREAM='upstream = "http://127.0.0.1:8080/"; upstream_credentials = "/etc/upst
 	keep_sandbox
 	start_resolver 127.0.0.54 --address=/a.example.org/127.0.0.2 --address=/short.example.org/127.0.0.2
 	run ! gets http://a.example.org/
+	output_has 'returned error: 502'
 	# Nothing listens at the first.
 	printf '%s\r\n' 'nameserver 127.0.0.55' 'nameserver 127.0.0.54 # new' 'search example.org' \
 		'options timeout:1 attempts:1' >/run/resolv.conf
@@ -230,6 +240,7 @@ UPSTREAM='upstream = "http://127.0.0.1:8080/"; upstream_credentials = "/etc/upst
 	gets http://short/
 
 	run ! gets http://b.example.org/
+	output_has 'returned error: 502'
 	sed -i '$a 127.0.0.2 x B.example.org' /etc/hosts
 	wait_for gets http://b.example.org/ --noproxy b.example.org
 	# A sandbox that starts now must get a resolv.conf of its own through that link.

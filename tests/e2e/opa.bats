@@ -51,7 +51,8 @@ use_stand_in() {
 		run -0 as_agent "curl -s $request"
 		output_has 'its decision is false'
 	done
-	run ! as_agent 'curl -s https://b.example.com/'
+	run ! as_agent 'curl -sS https://b.example.com/'
+	output_has 403
 	run -0 as_plain 'warden exec -- curl -s http://a.example.com/'
 	output_has 'its decision is false'
 	nothing_was_served
@@ -80,6 +81,7 @@ use_stand_in() {
 	: >"$SERVED"
 	for way in direct connect; do
 		run ! as_agent "$WIRE count $way false.example.com"
+		output_matches 'Connection reset|Broken pipe|AssertionError'
 	done
 	run -0 as_agent "$WIRE socks false.example.com 7000"
 	output_is 2
@@ -96,7 +98,7 @@ use_stand_in() {
 	run -35 as_agent 'curl -fs --connect-to ::a.example.com: https://false.example.com/'
 	run -0 as_agent 'curl -s -H "Host: false.example.com" http://a.example.com/'
 	output_has 'OPA does not allow false.example.com:80'
-	run ! grep false "$SERVED"
+	run -1 grep false "$SERVED"
 }
 
 @test "a routed request is put to OPA, also after a grant has changed" {
@@ -123,7 +125,7 @@ use_stand_in() {
 		silent it did not answer within 5 seconds
 	EOF
 	nothing_was_served
-	run ! grep example.com "$QUERIES"
+	run -1 grep example.com "$QUERIES"
 	use_opa 'url = "http://127.0.0.1:8183";'
 	run -0 as_agent 'curl -s http://a.example.com/'
 	output_has 'it cannot be reached'

@@ -20,7 +20,7 @@ usual() {
 	key_is_sent --noproxy api.example.com
 	key_is_sent -x socks5h://127.0.0.1:3128
 	key_is_sent --http2 -H X-Api-Key:own -H x_api_key:own -H X.HTTP-Method-Override:own
-	run ! grep own "$SERVED"
+	run -1 grep own "$SERVED"
 	audited '.event == "request" and .verdict == "allow" and .rule == "routes" and .path == "/v1/"'
 	run -0 as_agent 'curl -fsS https://a.example.com/headers'
 	output_lacks api-key
@@ -40,6 +40,7 @@ usual() {
 	background python3 "$HOST_TOOLS/git-server.py" 127.0.0.1 8100 /srv/git
 	wait_for listening 127.0.0.1:8100
 	GIT_TERMINAL_PROMPT=0 run ! git ls-remote https://git.example.com/work.git
+	output_has 'could not read Username'
 	as_agent 'git clone -q https://git.example.com/work.git && cd work &&
 		head -c 3000000 /dev/urandom >file && git add file &&
 		git -c user.name=A -c user.email=a@example.com commit -qm pushed && git push -q origin HEAD:main'
@@ -56,7 +57,8 @@ usual() {
 		} 2>&1 | grep -acFf <(rev reversed)'
 	run -1 as_agent "$search"
 	run ! as_agent 'grep -rs "PRIVATE KEY" /run/warden'
-	run ! grep -aF -e "$API_KEY" "$AUDIT" "$SYSLOG" <(warden plan --account agent --json)
+	output_is ''
+	run -1 grep -aF -e "$API_KEY" "$AUDIT" "$SYSLOG" <(warden plan --account agent --json)
 	echo "$FORGE_KEY" >/home/agent/planted
 	run -0 as_agent "$search"
 	rm /home/agent/planted
@@ -110,6 +112,7 @@ usual() {
 	run ! as_agent "$CLIENT send api.example.com git.example.com '$request'"
 	output_has 'unrecognized name'
 	run ! as_agent "$CLIENT send api.example.com - '$request'"
+	output_has 'UNRECOGNIZED_NAME'
 	nothing_was_served
 	key_is_sent -H Host:API.example.com.:443
 }
@@ -150,7 +153,7 @@ usual() {
 		run -0 as_agent "curl -fsS --compressed -r 0-5 $API/v1/echo/$way"
 		output_is "<$mask>"
 	done
-	run ! grep -E 'gzip|Range' "$SERVED"
+	run -1 grep -E 'gzip|Range' "$SERVED"
 	run -0 as_agent "curl -fsSi $API/v1/echo/head"
 	output_has "X-Echo: <$mask>"
 	output_lacks "$API_KEY"
@@ -167,7 +170,7 @@ usual() {
 	local mask=${API_KEY//?/*}
 	run -0 as_agent "$CLIENT websocket"
 	output_is "sk"$'\n'"ping $mask"$'\n'"${mask}ok"$'\n1000000'
-	run ! grep deflate "$SERVED"
+	run -1 grep deflate "$SERVED"
 }
 
 @test "large bodies stream both ways in bounded memory" {
@@ -181,7 +184,8 @@ usual() {
 		output_has '100 Continue'
 		output_has "${digest%% *}"
 	done
-	(($(awk '/VmHWM/ { print $2 }' "/proc/$(proxy_pid)/status") < 40000))
+	# A sanitizer's own memory would count.
+	[[ ${WARDEN_SANITIZED-} ]] || (($(awk '/VmHWM/ { print $2 }' "/proc/$(proxy_pid)/status") < 40000))
 }
 
 @test "a route works through an upstream proxy" {
@@ -215,6 +219,7 @@ asks() {
 	asks rotated 'right key'
 	chmod 644 "$SECRETS/api"
 	run ! warden reload agent
+	output_has 'others can use'
 	asks kept 'right key'
 	kill -KILL "$(proxy_pid)"
 	audited '.reason == "proxy_lost"'

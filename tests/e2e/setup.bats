@@ -103,6 +103,7 @@ sshd_option() {
 	make_account agent /usr/bin/wsh
 	pamtester standalone root open_session
 	run ! pamtester standalone agent open_session
+	output_has 'does not end with "pam_warden.so join"'
 }
 
 @test "setup says when a service can skip the join" {
@@ -119,7 +120,7 @@ sshd_option() {
 	grep 'pam_warden.so gate' /etc/pam.d/common-session
 	grep 'pam_warden.so gate' /etc/pam.d/common-session-noninteractive
 	warden setup --undo
-	run ! grep -ri warden /etc/pam.d
+	run -1 grep -ri warden /etc/pam.d
 	grep pam_mkhomedir /etc/pam.d/common-session
 }
 
@@ -143,6 +144,7 @@ sshd_option() {
 	run ! ssh_agent "${forward[@]}" true
 	output_has 'remote port forwarding failed'
 	run ! ssh_agent -o ExitOnForwardFailure=yes -R /tmp/socket:localhost:22 true
+	output_has 'forwarding failed'
 	make_account plain /bin/bash
 	ssh "${forward[@]}" plain@localhost true
 }
@@ -169,7 +171,9 @@ sshd_option() {
 		output_has inside
 		scp agent@localhost:/etc/passwd "$BATS_TEST_TMPDIR"
 		run ! scp agent@localhost:/srv/secret "$BATS_TEST_TMPDIR"
+		output_has 'No such file or directory'
 		run ! ssh_agent -W localhost:22 </dev/null
+		output_has 'forwarding failed'
 	done
 }
 

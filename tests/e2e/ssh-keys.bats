@@ -150,6 +150,7 @@ search() {
 	for arguments in own '-t 60 own' '-d held.pub' -D '-s /usr/lib/none.so' '-e /usr/lib/none.so' \
 		-x '-T own.pub'; do
 		run ! as_agent "$ask ssh-add $arguments"
+		output_matches 'agent refused operation|Failed to remove all'
 		holds one
 	done
 	run -0 as_agent 'ssh-add -T held.pub'
@@ -157,6 +158,7 @@ search() {
 		audited ".event == \"ssh_key\" and .verdict == \"deny\" and .request == \"$request\""
 	done
 	run ! as_agent 'rm "$SSH_AUTH_SOCK"'
+	output_has 'Read-only file system'
 }
 
 @test "requests and connections are bounded, and a bad client holds up no other" {
@@ -178,6 +180,7 @@ search() {
 		[[ $(ps -o user:20= -p "$pid") == warden-proxy ]]
 		grep -q '^CapEff:.0*$' "/proc/$pid/status"
 		run ! runuser -u warden-proxy -- ls "/proc/$pid/cwd/"
+		output_has 'Permission denied'
 	done
 	[[ $(grep Seccomp_filters "/proc/$(pgrep -x warden-ssh-filt)/status") > $(grep Seccomp_filters /proc/self/status) ]]
 	run -0 find /run /tmp /var/tmp /var/lib/warden /dev/shm -type s -user warden-proxy
@@ -208,6 +211,8 @@ search() {
 	write_keys
 	warden reload agent
 	run ! as_agent 'SSH_AUTH_SOCK=/run/warden/ssh-agent ssh-add -l'
+	output_lacks SHA256
+	output_lacks 'refused agent'
 	no_keepers
 	write_keys $KEYS/one
 	warden reload agent

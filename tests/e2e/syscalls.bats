@@ -117,6 +117,7 @@ for _ in range(5000):
 	stop_sandbox
 	policy 'mode = "strict";'
 	run ! as_agent 'strace -o /dev/null true'
+	output_has 'Operation not permitted'
 	refused EPERM process_vm_readv
 }
 

@@ -109,6 +109,7 @@ copies_only_inside() {
 	cmp sent /home/agent/copy
 	"$@" plain@localhost:/srv/secret allowed
 	run ! "$@" agent@localhost:/srv/secret stolen
+	output_matches 'No such file|not found'
 	[[ -s allowed && ! -e stolen ]]
 }
 
