@@ -30,6 +30,9 @@ include pam_module/Makefile.am
 include helper/proxy/Makefile.am
 include helper/guard/Makefile.am
 include helper/ssh/Makefile.am
+if LINUX
+include helper/guest/Makefile.am
+endif
 include lib/import/Makefile.am
 if LINUX
 include shell/warden/doctor/Makefile.am

@@ -17,6 +17,7 @@ lib_libsys_la_SOURCES = \
 	lib/sys/permission.c lib/sys/permission.h \
 	lib/sys/places.h \
 	lib/sys/platform.h \
+	lib/sys/runner_report.c lib/sys/runner_report.h \
 	lib/sys/scope.h \
 	lib/sys/session.c lib/sys/session.h \
 	lib/sys/text.c lib/sys/text.h \
@@ -42,6 +43,7 @@ lib_libwarden_la_SOURCES = \
 	lib/backend/terminal.c lib/backend/terminal.h \
 	lib/plan/aliases.c \
 	lib/plan/builtin.c \
+	lib/plan/container.c lib/plan/container.h \
 	lib/plan/describe.c \
 	lib/plan/explain.c lib/plan/explain.h \
 	lib/plan/glob.c lib/plan/glob.h \

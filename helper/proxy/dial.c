@@ -149,6 +149,14 @@ static enum step await_connection(struct client *client)
 	return asks ? ask_upstream(client) : arrive(client);
 }
 
+/* Where the sandbox relays, the socket is a stream to it already, and it is told the port. */
+static bool is_relayed(int fd)
+{
+	union socket_address own = { 0 };
+	return getsockname(fd, &own.any, &(socklen_t){ sizeof(own) }) == 0 &&
+	       own.any.sa_family == AF_UNIX;
+}
+
 static int open_connection(struct client *client, size_t index)
 {
 	struct dial *dial = client->dial;
@@ -157,6 +165,11 @@ static int open_connection(struct client *client, size_t index)
 	AUTO_CLOSE int fd = client->via == VIA_PUBLISH
 				    ? take_fd(&dial->sockets.fd[index])
 				    : socket(to.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK, 0);
+	if (client->via == VIA_PUBLISH && is_relayed(fd)) {
+		uint16_t port = (uint16_t)client->target.port;
+		return write(fd, &port, sizeof(port)) < 0 ? -1
+							  : client_attach(client, take_fd(&fd));
+	}
 	if (fd < 0 || setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)) < 0 ||
 	    (connect(fd, &to.any, size) < 0 && errno != EINPROGRESS))
 		return -1;

@@ -1,10 +1,13 @@
 #include "backend/backend.h"
+#include "sys/platform.h"
 
 #include <string.h>
 
 static const struct backend *const backends[] = {
-	&bubblewrap_backend,
-	&seatbelt_backend,
+	&bubblewrap_backend, &seatbelt_backend,
+#if !ON_MACOS
+	&docker_backend,     &gvisor_backend,   &podman_backend, &srt_backend,
+#endif
 };
 
 const struct backend *backend_of(const struct plan *plan, struct error *err)
@@ -20,7 +23,7 @@ const struct backend *backend_of(const struct plan *plan, struct error *err)
 	for (size_t i = 0; i < ARRAY_SIZE(backends); i++)
 		if (strcmp(backends[i]->name, name) == 0)
 			return backends[i];
-	(void)fail(err, "use the backend \"auto\"", "this build of Warden has no backend %s", name);
+	(void)fail(err, "use the backend \"auto\"", "the backend %s runs only on Linux", name);
 	return NULL;
 }
 

@@ -57,3 +57,7 @@ MUST_CHECK int backend_refuse(const struct backend *backend, const char *what, c
 
 extern const struct backend bubblewrap_backend;
 extern const struct backend seatbelt_backend;
+extern const struct backend docker_backend;
+extern const struct backend gvisor_backend;
+extern const struct backend podman_backend;
+extern const struct backend srt_backend;

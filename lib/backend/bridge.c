@@ -179,7 +179,7 @@ static void on_flush(evutil_socket_t fd, short what, void *audit)
 /* What a failure here leaves behind lets nothing out: the proxy decides each connection. */
 static int lead_to_proxy(struct bridge *bridge, const struct plan *plan, struct error *err)
 {
-	if (!network_is_proxied(plan) || plan->in_place)
+	if (!network_is_proxied(plan) || !bridge->spaces)
 		return 0;
 	const struct network_rules *rules = &plan->network->rules;
 	if (routes_add(bridge->route_socket, rules, err) < 0)
@@ -254,8 +254,9 @@ static int build(struct bridge *bridge, struct plan *plan, struct error *err)
 	return 0;
 }
 
-struct bridge *bridge_start(struct plan *plan, const struct spaces *spaces, struct event_base *base,
-			    struct audit *audit, struct error *err)
+static struct bridge *start(struct plan *plan, const struct spaces *spaces,
+			    struct bridge_relay relay, struct event_base *base, struct audit *audit,
+			    struct error *err)
 {
 	struct bridge *bridge = malloc(sizeof(*bridge));
 	if (!bridge) {
@@ -263,6 +264,7 @@ struct bridge *bridge_start(struct plan *plan, const struct spaces *spaces, stru
 		return NULL;
 	}
 	*bridge = (struct bridge){ .spaces = spaces,
+				   .relay = relay,
 				   .base = base,
 				   .audit = audit,
 				   .one_shot = plan->one_shot,
@@ -278,6 +280,18 @@ struct bridge *bridge_start(struct plan *plan, const struct spaces *spaces, stru
 	end_proxy(bridge);
 	bridge_stop(bridge);
 	return NULL;
+}
+
+struct bridge *bridge_start(struct plan *plan, const struct spaces *spaces, struct event_base *base,
+			    struct audit *audit, struct error *err)
+{
+	return start(plan, spaces, (struct bridge_relay){ 0 }, base, audit, err);
+}
+
+struct bridge *bridge_start_relayed(struct plan *plan, const struct bridge_relay *relay,
+				    struct event_base *base, struct audit *audit, struct error *err)
+{
+	return start(plan, NULL, *relay, base, audit, err);
 }
 
 int bridge_port(const struct bridge *bridge)

@@ -21,6 +21,23 @@ MUST_CHECK struct bridge *bridge_start(struct plan *plan, const struct spaces *s
 /* For a plan in place: the port of the host's 127.0.0.1 that leads to the proxy, or 0. */
 int bridge_port(const struct bridge *bridge);
 
+/* For a sandbox that cannot be given a socket of its own network, and relays instead. */
+struct bridge_relay {
+	int dir; /* a private directory, for Unix sockets in the place of the doors inside */
+	/* Returns a stream into the sandbox for a published port, as GUEST_INBOUND has it. */
+	int (*reach)(void *arg, struct error *err);
+	void *arg;
+};
+
+/* As bridge_start. Such a sandbox has no DNS and no redirect. */
+MUST_CHECK struct bridge *bridge_start_relayed(struct plan *plan, const struct bridge_relay *relay,
+					       struct event_base *base, struct audit *audit,
+					       struct error *err);
+
+/* A stream, which the caller owns, to the door that stands for PORT inside; for 0, to the audit
+ * log's. Returns -1 if there is no such door, or its queue is full. */
+MUST_CHECK int bridge_connect(const struct bridge *bridge, int port);
+
 /* Puts PLAN in force, and returns once it is. A failure leaves the old one. The caller has already
  * refused a change between a shared network and an own one. */
 MUST_CHECK int bridge_reload(struct bridge *bridge, struct plan *plan, struct error *err);

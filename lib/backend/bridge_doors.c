@@ -3,6 +3,8 @@
 #include "backend/bridge_parts.h"
 #include "sys/audit_inside.h"
 #include "sys/child.h"
+#include "sys/file.h"
+#include "sys/text.h"
 
 #include <fcntl.h>
 #include <linux/netlink.h>
@@ -192,11 +194,54 @@ static int open_on_host(const struct bridge *bridge, struct doors *doors, struct
 	return 0;
 }
 
+static struct sockaddr_un relayed_address(const struct bridge *bridge, int port)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	text_cut(address.sun_path, sizeof(address.sun_path), "%s/door-%d",
+		 fd_path(bridge->relay.dir).text, port);
+	return address;
+}
+
+static int open_relayed(const struct bridge *bridge, const struct plan *plan, struct doors *doors,
+			struct error *err)
+{
+	list_doors(plan, doors);
+	for (struct door *door = doors->items; door < doors->items + doors->count; door++) {
+		struct socket_kind kind = kind_of(door);
+		struct sockaddr_un address = relayed_address(bridge, door->port);
+		if (door->kind == DOOR_PUBLISH) {
+			if (make_socket(&kind, &door->fd, err) < 0 ||
+			    start_listening(bridge, door, err) < 0)
+				return -1;
+		} else if (door->kind != DOOR_DNS && door->family != AF_INET6) {
+			kind.family = AF_UNIX;
+			if (make_socket(&kind, &door->fd, err) < 0)
+				return -1;
+			if (bind(door->fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
+			    listen(door->fd, SOMAXCONN) < 0)
+				return fail_errno(err, "cannot open a door for port %d",
+						  door->port);
+		}
+	}
+	return 0;
+}
+
+int bridge_connect(const struct bridge *bridge, int port)
+{
+	struct sockaddr_un address = relayed_address(bridge, port);
+	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	return fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0
+		       ? -1
+		       : take_fd(&fd);
+}
+
 int doors_open(struct bridge *bridge, const struct plan *plan, struct doors *doors,
 	       struct error *err)
 {
 	struct door *fresh[DOORS_MAX];
 	size_t count = 0;
+	if (bridge->relay.reach)
+		return open_relayed(bridge, plan, doors, err);
 	if (plan->in_place)
 		return network_is_proxied(plan) ? open_on_host(bridge, doors, err) : 0;
 	list_doors(plan, doors);

@@ -34,6 +34,7 @@ struct document {
 
 struct bridge {
 	const struct spaces *spaces;
+	struct bridge_relay relay; /* zeroed if there is none */
 	struct event_base *base;
 	struct audit *audit;
 	bool one_shot;

@@ -147,6 +147,11 @@ static int answer_sockets(struct bridge *bridge, struct message_fds *fds, struct
 {
 	static const struct socket_kind kinds[] = { { AF_INET, SOCK_STREAM, 0 },
 						    { AF_INET6, SOCK_STREAM, 0 } };
+	if (bridge->relay.reach) {
+		fds->fd[0] = bridge->relay.reach(bridge->relay.arg, err);
+		fds->count = fds->fd[0] >= 0;
+		return fds->count ? 0 : -1;
+	}
 	if (bridge_make_sockets(bridge, kinds, ARRAY_SIZE(kinds), fds->fd, err) < 0)
 		return -1;
 	fds->count = fds->fd[1] < 0 ? 1 : 2;

@@ -26,8 +26,8 @@ static int run(struct plan *plan, const struct command *command,
 	const struct spaces *spaces = sandbox_spaces(sandbox);
 	struct saved *saved = NULL;
 	struct message_fds handles;
-	struct venue venue = { &plan->policy.account, &handles, spaces->user,
-			       adopt_listener,        sandbox,  NULL };
+	struct venue venue = { &plan->policy.account, &handles, spaces->user, adopt_listener,
+			       .arg = sandbox };
 	int status = -1;
 	if (saved_start(&saved, plan, spaces->root, supervisor->base, err) == 0 &&
 	    sandbox_handles(sandbox, &handles, err) == 0)

@@ -80,7 +80,11 @@ static void on_report(evutil_socket_t fd, short what, void *arg)
 		if (job->venue->adopt_listener(job->venue->arg, take_fd(&fds.fd[0]), job->err) == 0)
 			return;
 	} else if (report.kind != REPORT_STATUS) {
-		*job->err = report.error;
+		/* It may come from inside the sandbox. */
+		(void)fail(job->err, NO_REMEDY, "%.*s", (int)sizeof(report.error.cause),
+			   report.error.cause);
+		error_advise(job->err, "%.*s", (int)sizeof(report.error.remedy),
+			     report.error.remedy);
 	} else if (WIFSTOPPED(report.status)) {
 		stop_too(job, WSTOPSIG(report.status));
 		return;
@@ -95,7 +99,7 @@ static int open_terminal(struct job *job, struct error *err)
 	if (!terminal_is_present())
 		return 0;
 	/* One of the sandbox's own has a name there, but policy may give it none. */
-	int root = job->venue->become ? -1 : job->venue->handles->fd[JOIN_ROOT];
+	int root = job->venue->handles ? job->venue->handles->fd[JOIN_ROOT] : -1;
 	if (root >= 0 && faccessat(root, "dev/pts/ptmx", F_OK, 0) == 0)
 		job->terminal = terminal_new(job->base, root, "dev/pts/ptmx", err);
 	else
@@ -128,7 +132,7 @@ static int start(struct job *job, struct runner *runner, struct error *err)
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	job->runner = fork();
 	if (job->runner == 0)
-		runner_main(runner);
+		(job->venue->runner ? job->venue->runner : runner_main)(runner);
 	/* The terminal must get its modes back even from the background. */
 	sigaddset(&signals, SIGTTOU);
 	sigaddset(&signals, SIGPIPE);
@@ -151,7 +155,7 @@ int job_run(const struct venue *venue, struct event_base *base, const struct com
 	    struct error *err)
 {
 	struct job job = { .venue = venue, .base = base, .status = -1, .err = err };
-	struct runner runner = { .venue = venue, .command = command };
+	struct runner runner = { .venue = venue, .command = command, .supervisor = getpid() };
 	sigprocmask(SIG_SETMASK, NULL, &runner.mask);
 	if (start(&job, &runner, err) == 0 && event_base_dispatch(base) < 0)
 		(void)fail_errno(err, "cannot wait for the command");

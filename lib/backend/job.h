@@ -13,6 +13,7 @@ struct command {
 };
 
 struct event_base;
+struct runner;
 
 /* The sandbox to run it in. */
 struct venue {
@@ -25,6 +26,8 @@ struct venue {
 	/* If set, there are no handles. The command's process stays on the host and calls this, to
 	 * execute a program that makes the sandbox. It returns only on failure. */
 	int (*become)(void *arg, struct error *err);
+	/* If set, there are none either, and this takes the place of runner_main. */
+	void (*runner)(const struct runner *runner);
 };
 
 /* Call before opening anything: undoes what the caller's own caller may have left unusual. */

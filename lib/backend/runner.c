@@ -14,13 +14,6 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-static _Noreturn void give_up(const struct runner *runner, const struct error *err)
-{
-	struct runner_report report = { .kind = REPORT_FAILURE, .error = *err };
-	(void)!message_send(runner->reports, &report, sizeof(report), NULL, 0);
-	_exit(EXIT_REFUSED);
-}
-
 /* Past the standard three, only pipes get in, as for <(command) and make's job server. */
 static int withhold_descriptors(struct error *err)
 {
@@ -90,22 +83,16 @@ static int prepare_command(const struct runner *runner, int tty, struct error *e
 	}
 	if (become_account(runner->venue, tty, err) < 0 || settle_in(runner->command, err) < 0)
 		return -1;
-	AUTO_CLOSE int listener = -1;
-	struct runner_report report = { .kind = REPORT_LISTENER };
-	if (sigprocmask(SIG_SETMASK, &runner->mask, NULL) < 0 ||
-	    filter_load(runner->venue->handles->fd[JOIN_FILTER], &listener, err) < 0)
-		return -1;
-	if (listener >= 0 &&
-	    message_send(runner->reports, &report, sizeof(report), &listener, 1) < 0)
-		return fail_errno(err, "cannot hand over the syscall filter");
-	return 0;
+	if (sigprocmask(SIG_SETMASK, &runner->mask, NULL) < 0)
+		return fail_errno(err, "cannot unblock signals");
+	return filter_load_reporting(runner->venue->handles->fd[JOIN_FILTER], runner->reports, err);
 }
 
 static _Noreturn void exec_command(const struct runner *runner, int tty)
 {
 	struct error err;
 	if (prepare_command(runner, tty, &err) < 0)
-		give_up(runner, &err);
+		runner_give_up(runner->reports, &err);
 	launch_exec(runner->command->program, runner->command->argv);
 }
 
@@ -123,13 +110,21 @@ static int enter(const struct venue *venue, struct error *err)
 	return handles_enter_namespaces(venue->handles, err);
 }
 
+int runner_detach(const struct runner *runner, int *tty, struct error *err)
+{
+	*tty = -1;
+	if (setsid() < 0)
+		return fail_errno(err, "cannot start a session");
+	if (runner->terminal && (*tty = terminal_adopt(runner->terminal, err)) < 0)
+		return -1;
+	return withhold_descriptors(err);
+}
+
 /* Returns the command's pid. */
 static pid_t start_command(const struct runner *runner, struct error *err)
 {
-	if (setsid() < 0)
-		return fail_errno(err, "cannot start a session");
-	int tty = runner->terminal ? terminal_adopt(runner->terminal, err) : -1;
-	if ((runner->terminal && tty < 0) || withhold_descriptors(err) < 0 ||
+	int tty = -1;
+	if (runner_detach(runner, &tty, err) < 0 ||
 	    (!runner->venue->become && enter(runner->venue, err) < 0))
 		return -1;
 	pid_t pid = fork();
@@ -138,21 +133,12 @@ static pid_t start_command(const struct runner *runner, struct error *err)
 	return pid < 0 ? fail_errno(err, "cannot start the command") : pid;
 }
 
-/* A terminal and a shell's job control signal a whole group. */
-static void pass_on(pid_t pid, int number)
-{
-	bool to_group = number == SIGINT || number == SIGQUIT || number == SIGHUP ||
-			number == SIGTSTP || number == SIGCONT || number == SIGWINCH;
-	if (!to_group || kill(-pid, number) < 0)
-		kill(pid, number);
-}
-
 void runner_main(const struct runner *runner)
 {
 	struct error err;
 	pid_t pid = start_command(runner, &err);
 	if (pid < 0)
-		give_up(runner, &err);
+		runner_give_up(runner->reports, &err);
 	/* Among them is init's socket, which must close when the supervisor dies. */
 	if (dup2(runner->reports, STDIN_FILENO) < 0 || close_range(STDOUT_FILENO, ~0U, 0) < 0)
 		_exit(EXIT_REFUSED);
@@ -162,7 +148,7 @@ void runner_main(const struct runner *runner)
 	for (;;) {
 		int number = sigwaitinfo(&all, NULL);
 		if (number > 0 && number != SIGCHLD)
-			pass_on(pid, number);
+			runner_pass_on(pid, number);
 		struct runner_report report = { .kind = REPORT_STATUS };
 		if (waitpid(pid, &report.status, WNOHANG | WUNTRACED) != pid)
 			continue;

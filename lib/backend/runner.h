@@ -4,18 +4,9 @@
 
 #include "backend/job.h"
 #include "backend/terminal.h"
+#include "sys/runner_report.h"
 
 #include <signal.h>
-
-struct runner_report {
-	enum {
-		REPORT_LISTENER, /* with the filter's listener */
-		REPORT_STATUS,   /* the command has stopped or ended */
-		REPORT_FAILURE,
-	} kind;
-	int status;
-	struct error error;
-};
 
 struct runner {
 	const struct venue *venue;
@@ -23,7 +14,12 @@ struct runner {
 	const struct terminal *terminal; /* or NULL */
 	sigset_t mask;                   /* for the command */
 	int reports;
+	pid_t supervisor;
 };
 
 /* Call in a new child, with every signal blocked. */
 _Noreturn void runner_main(const struct runner *runner);
+
+/* Its first step: leaves the caller's session for the pty's, which is then *TTY, or else -1; and
+ * marks close-on-exec each descriptor that may not enter. */
+MUST_CHECK int runner_detach(const struct runner *runner, int *tty, struct error *err);

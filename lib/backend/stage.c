@@ -39,7 +39,13 @@ int stage_write(const char *path, const void *content, size_t size, struct error
 	return 0;
 }
 
-static int furnish(struct plan *plan, struct error *err)
+int stage_make(const struct plan *plan, struct error *err)
+{
+	/* This fails if the name is taken, so nobody else has had a hand in what lies beneath. */
+	return mkdir(plan->stage, 0700) < 0 ? fail_errno(err, "cannot create %s", plan->stage) : 0;
+}
+
+int stage_furnish(struct plan *plan, struct error *err)
 {
 	static const char *const dirs[] = { STAGE_FILES, STAGE_TMP };
 	for (size_t i = 0; i < ARRAY_SIZE(dirs); i++) {
@@ -53,7 +59,7 @@ static int furnish(struct plan *plan, struct error *err)
 		if (entry->kind == PATH_FILE &&
 		    stage_write(entry->path, entry->content, entry->size, err) < 0)
 			return -1;
-	return view_prepare_host(plan, NULL, err);
+	return 0;
 }
 
 /* The plan was made before the proxy had a port. */
@@ -72,18 +78,17 @@ static int point_at_proxy(struct plan *plan, int port, struct error *err)
 	return 0;
 }
 
-static int make_environment(const struct stage *stage, struct error *err)
+int stage_make_environment(struct plan *plan, enum environment_rule rule, int proxy_port,
+			   struct error *err)
 {
-	struct plan *plan = stage->plan;
 	const char *path = in_place_path(plan, SESSION_FILE, err);
 	AUTO_SESSION struct session session = { 0 };
 	session.records = path ? file_read(path, SESSION_LIMIT, &session.size, err) : NULL;
-	if (!session.records ||
-	    session_apply_environment(&session, stage->command->environment, err) < 0)
+	if (!session.records || session_apply_environment(&session, rule, err) < 0)
 		return -1;
 	if (setenv(SESSION_VARIABLE, path, 1) < 0)
 		return fail_errno(err, "cannot set the environment");
-	return network_is_proxied(plan) ? point_at_proxy(plan, stage->wrapper.proxy_port, err) : 0;
+	return network_is_proxied(plan) ? point_at_proxy(plan, proxy_port, err) : 0;
 }
 
 /* The command's variables and arguments go by a file: the wrapper is not confined, and must obey
@@ -94,7 +99,8 @@ static int become_wrapper(void *arg, struct error *err)
 	const struct command *command = stage->command;
 	struct plan *plan = stage->plan;
 	const char *path = arena_format(&plan->arena, err, "%s" LAUNCH_FILE, plan->stage);
-	if (!path || make_environment(stage, err) < 0)
+	if (!path ||
+	    stage_make_environment(plan, command->environment, stage->wrapper.proxy_port, err) < 0)
 		return -1;
 	struct launch launch = { command->program, command->argv, environ,
 				 command->working_dir ? command->working_dir : plan->working_dir,
@@ -121,7 +127,8 @@ static int perform(struct stage *stage, const struct supervisor *supervisor, sta
 			       .arg = stage };
 	int port = stage->wrapper.proxy_port = bridge_port(bridge);
 	int status = -1;
-	if (furnish(plan, err) == 0 && wrap(plan, port, &stage->wrapper, err) == 0)
+	if (stage_furnish(plan, err) == 0 && view_prepare_host(plan, NULL, err) == 0 &&
+	    wrap(plan, port, &stage->wrapper, err) == 0)
 		status = job_run(&venue, supervisor->base, stage->command, err);
 	bridge_stop(bridge);
 	return status;
@@ -135,9 +142,8 @@ int stage_run(struct plan *plan, const struct command *command, const struct sup
 	if (!plan_shows_host(plan_lookup(plan, LAUNCH_PROGRAM)))
 		return fail(err, "add " WARDEN_LIBEXECDIR " to filesystem.read",
 			    "the sandbox cannot see " LAUNCH_PROGRAM);
-	/* This fails if the name is taken, so nobody else has had a hand in what lies beneath. */
-	if (mkdir(plan->stage, 0700) < 0)
-		return fail_errno(err, "cannot create %s", plan->stage);
+	if (stage_make(plan, err) < 0)
+		return -1;
 	int status = perform(&stage, supervisor, wrap, err);
 	struct error left;
 	if (tree_remove(plan->stage, &left) < 0)

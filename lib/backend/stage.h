@@ -26,3 +26,10 @@ MUST_CHECK int stage_write(const char *path, const void *content, size_t size, s
 /* Takes over PLAN, leaves no stage, and returns as job_run does. */
 MUST_CHECK int stage_run(struct plan *plan, const struct command *command,
 			 const struct supervisor *supervisor, stage_wrap *wrap, struct error *err);
+
+/* Steps of that, for an engine. The second needs the bridge started, and the third changes the
+ * caller's environment into the command's. */
+MUST_CHECK int stage_make(const struct plan *plan, struct error *err);
+MUST_CHECK int stage_furnish(struct plan *plan, struct error *err);
+MUST_CHECK int stage_make_environment(struct plan *plan, enum environment_rule rule, int proxy_port,
+				      struct error *err);

@@ -1,6 +1,7 @@
 /* The rules that no policy needs to write. */
 #include "plan/rules.h"
 
+#include "plan/container.h"
 #include "plan/in_place.h"
 #include "plan/network.h"
 #include "plan/ssh_keys.h"
@@ -134,6 +135,9 @@ static int protect_warden(struct planner *planner, struct error *err)
 			return -1;
 	}
 	hide.creates = S_IFDIR | 0700;
+	for (const char *const *path = container_engine_dirs(plan); *path; path++)
+		if (protect(planner, &hide, plan->home, *path, NULL, err) < 0)
+			return -1;
 	if (plan->one_shot &&
 	    protect(planner, &hide, plan->home, "~/" USER_STATE_DIR, NULL, err) < 0)
 		return -1;

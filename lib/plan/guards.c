@@ -1,5 +1,6 @@
 #include "plan/guards.h"
 
+#include "plan/container.h"
 #include "plan/guards_find.h"
 #include "sys/guard_table.h"
 #include "sys/json_text.h"
@@ -134,6 +135,15 @@ static int add_command(struct plan *plan, const struct setting *command, struct 
 	const char *wrapper = settings_text(command->fields, "wrapper");
 	if (!wrapper && !settings_number(command->fields, "deny"))
 		return 0;
+	if (container_image(plan))
+		return command->origin.source == SOURCE_PRESET
+			       ? 0
+			       : fail(err, "drop the rule, or container.image",
+				      "%s: the backend %s cannot enforce commands: it cannot look "
+				      "for "
+				      "programs in an image",
+				      origin_text(&command->origin).text,
+				      policy_backend(&plan->policy));
 	struct guard guard = {
 		.name = command->text,
 		.rule = arena_copy(&plan->arena, origin_text(&command->origin).text, err),

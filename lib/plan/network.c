@@ -59,7 +59,9 @@ static int add_variables(struct plan *plan, const char *own_name, struct error *
 {
 	static const char *const proxied[] = { "http_proxy",  "HTTP_PROXY", "https_proxy",
 					       "HTTPS_PROXY", "all_proxy",  "ALL_PROXY" };
-	if (plan->in_place && !(plan->network->token = in_place_random(plan, err)))
+	/* Only there is the door on the host's loopback. */
+	if (strcmp(policy_backend(&plan->policy), "seatbelt") == 0 &&
+	    !(plan->network->token = in_place_random(plan, err)))
 		return -1;
 	const char *url = network_proxy_url(plan, PROXY_PORT, err);
 	for (size_t i = 0; i < ARRAY_SIZE(proxied); i++)

@@ -1,4 +1,5 @@
 /* What routes add to a plan: their hosts, their placeholders, and trust in the sandbox's CA. */
+#include "plan/container.h"
 #include "plan/in_place.h"
 #include "plan/network.h"
 #include "plan/resolve.h"
@@ -36,7 +37,8 @@ static int replace_store(struct plan *plan, const char *const *paths, enum trust
 		if (found.presence != PRESENT || !S_ISREG(found.mode) || found.hostile)
 			continue;
 		*source = found.path;
-		bool shown = plan->in_place || plan_shows_host(plan_lookup(plan, found.path));
+		bool shown = plan->in_place || (form == TRUST_BUNDLE && container_image(plan)) ||
+			     plan_shows_host(plan_lookup(plan, found.path));
 		return shown ? add_trust_file(plan, found.path, form, err) : 0;
 	}
 	return 0;

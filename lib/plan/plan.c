@@ -1,4 +1,5 @@
 /* The steps of a plan, in order. */
+#include "plan/container.h"
 #include "plan/guards.h"
 #include "plan/in_place.h"
 #include "plan/limits.h"
@@ -148,8 +149,9 @@ static int plan_files(struct plan *plan, struct error *err)
 	    sockets_add_masks(&planner, err) < 0 || aliases_add_mounts(&planner, err) < 0 ||
 	    plan_settle(plan, err) < 0 || aliases_check_places(plan, err) < 0)
 		return -1;
-	if (!plan_shows_host(plan_lookup(plan, "/usr")) ||
-	    !plan_shows_host(plan_lookup(plan, ON_MACOS ? "/private/etc" : "/etc")))
+	if (!container_image(plan) &&
+	    (!plan_shows_host(plan_lookup(plan, "/usr")) ||
+	     !plan_shows_host(plan_lookup(plan, ON_MACOS ? "/private/etc" : "/etc"))))
 		return fail(err, "keep the preset @base, or list them in filesystem.read",
 			    "no program can run without /usr and /etc");
 	if (plan->in_place)
@@ -239,7 +241,8 @@ static int build(struct plan *plan, struct error *err)
 
 	if (in_place_begin(plan, err) < 0 || plan_files(plan, err) < 0 ||
 	    limits_plan(plan, err) < 0 || check_working_dir(plan, err) < 0 ||
-	    (plan->policy.use == POLICY_ACCOUNT && check_shell(plan, err) < 0) ||
+	    (plan->policy.use == POLICY_ACCOUNT && !container_image(plan) &&
+	     check_shell(plan, err) < 0) ||
 	    plan_add_variable(plan, "SHELL", plan->shell, err) < 0 ||
 	    network_plan_build(plan, err) < 0 || syscall_plan_build(plan, err) < 0 ||
 	    guard_plan_build(plan, err) < 0 || ssh_keys_plan_build(plan, err) < 0)

@@ -1,6 +1,7 @@
 /* The file policy's lists to wishes: presets, anchors and globs. */
 #include "plan/rules.h"
 
+#include "plan/container.h"
 #include "plan/git.h"
 #include "policy/filesystem.h"
 #include "policy/sensitive.h"
@@ -174,6 +175,8 @@ static int make_wish(struct plan *plan, const struct list *list, const struct se
 		     struct wish *wish, struct error *err)
 {
 	const struct policy *policy = &plan->policy;
+	if (container_replaces(plan, value))
+		return 0;
 	*wish = (struct wish){ .socket = list->socket };
 	struct plan_path *rule = &wish->rule;
 	rule->kind = list->kind;

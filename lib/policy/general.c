@@ -46,6 +46,16 @@ static int check_set(struct setting *value, const struct key_context *context, s
 	return 0;
 }
 
+static int check_image(struct setting *value, const struct key_context *context, struct error *err)
+{
+	(void)context;
+	if (!strspn(value->text, NAME_BYTES) ||
+	    value->text[strspn(value->text, NAME_BYTES "./:@-")])
+		return fail(err, "write a name such as \"localhost/agent:1\"",
+			    "container.image is not the name of an image");
+	return 0;
+}
+
 const char *policy_backend(const struct policy *policy)
 {
 	const char *name = settings_text(&policy->values, "backend");
@@ -66,7 +76,7 @@ const struct policy_key general_keys[] = {
 	{ "enable_pty", KEY_FLAG, .fallback = "true" },
 	{ "environment.pass", KEY_LIST, .check = check_pass },
 	{ "environment.set", KEY_LIST, .check = check_set },
-	{ "container", KEY_TEXT, .unbuilt = true },
+	{ "container.image", KEY_TEXT, .check = check_image },
 	{ 0 },
 };
 

@@ -28,7 +28,6 @@ struct policy_key {
 	enum key_type type;
 	bool required;        /* a field that each record must have */
 	bool tightens;        /* allowed in .warden.conf, as far as CHECK agrees */
-	bool unbuilt;         /* known, and refused */
 	const char *fallback; /* the default of a top-level scalar, as text */
 	const char *choices;  /* the words allowed, separated by ", " */
 	long long min, max;   /* of numbers; a MIN of 1 also refuses an empty KEY_WORDS */

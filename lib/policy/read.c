@@ -177,9 +177,6 @@ static int read_value(const struct scope *scope, const struct policy_key *key,
 static int read_key(const struct scope *scope, const struct policy_key *key,
 		    const config_setting_t *node, struct error *err)
 {
-	if (key->unbuilt)
-		return fail(err, "remove it", "%s is not supported by this version of Warden",
-			    key->name);
 	if (scope->tables == policy_tables && !key->tightens &&
 	    scope->reader->origin.source == SOURCE_PROJECT)
 		return fail(err, "set it in ~/.config/warden/warden.conf, or use --config",

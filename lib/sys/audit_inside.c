@@ -19,13 +19,18 @@ int audit_inside_address(int pid_namespace, struct sockaddr_un *address, struct 
 	return (int)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(name));
 }
 
-static int ask(const struct inside_request *request, struct error *err)
+int audit_inside_own_address(struct sockaddr_un *address, struct error *err)
 {
-	struct sockaddr_un address;
 	AUTO_CLOSE int pid_namespace = open("/proc/self/ns/pid", O_RDONLY | O_CLOEXEC);
 	if (pid_namespace < 0)
 		return fail_errno(err, "cannot open /proc/self/ns/pid");
-	int size = audit_inside_address(pid_namespace, &address, err);
+	return audit_inside_address(pid_namespace, address, err);
+}
+
+static int ask(const struct inside_request *request, struct error *err)
+{
+	struct sockaddr_un address;
+	int size = audit_inside_own_address(&address, err);
 	if (size < 0)
 		return -1;
 	struct timeval patience = { .tv_sec = 5 };

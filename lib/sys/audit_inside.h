@@ -33,3 +33,6 @@ struct inside_request {
  * host's network, so each has a name of its own. Returns the address's size, or -1. */
 MUST_CHECK int audit_inside_address(int pid_namespace, struct sockaddr_un *address,
 				    struct error *err);
+
+/* The same for the caller's own sandbox. */
+MUST_CHECK int audit_inside_own_address(struct sockaddr_un *address, struct error *err);

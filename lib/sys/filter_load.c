@@ -1,4 +1,6 @@
 #include "sys/filter_load.h"
+#include "sys/message.h"
+#include "sys/runner_report.h"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -24,16 +26,24 @@ static void answer_in_kernel(const struct sock_fprog *code)
 	}
 }
 
-int filter_load(int program, int *listener, struct error *err)
+/* STEPS is on the stack: to free it might take a call that waits for a listener nobody has yet. */
+static int read_code(int program, struct sock_filter (*steps)[BPF_MAXINSNS],
+		     struct sock_fprog *code, struct error *err)
 {
-	/* On the stack: to free it might take a call that waits for a listener nobody has yet. */
-	struct sock_filter steps[BPF_MAXINSNS];
-	*listener = -1;
-	ssize_t size = pread(program, steps, sizeof(steps), 0);
+	ssize_t size = pread(program, *steps, sizeof(*steps), 0);
 	if (size < 0)
 		return fail_errno(err, "cannot read the syscall filter");
-	struct sock_fprog code = { (unsigned short)((size_t)size / sizeof(*steps)), steps };
+	*code = (struct sock_fprog){ (unsigned short)((size_t)size / sizeof(**steps)), *steps };
+	return 0;
+}
 
+int filter_load(int program, int *listener, struct error *err)
+{
+	struct sock_filter steps[BPF_MAXINSNS];
+	struct sock_fprog code;
+	*listener = -1;
+	if (read_code(program, &steps, &code, err) < 0)
+		return -1;
 	*listener = install(&code, SECCOMP_FILTER_FLAG_NEW_LISTENER);
 	if (*listener >= 0)
 		return 0;
@@ -44,4 +54,27 @@ int filter_load(int program, int *listener, struct error *err)
 			return 0;
 	}
 	return fail_errno(err, "cannot load the syscall filter");
+}
+
+int filter_load_reporting(int program, int reports, struct error *err)
+{
+	AUTO_CLOSE int listener = -1;
+	struct runner_report report = { .kind = REPORT_LISTENER };
+	if (filter_load(program, &listener, err) < 0)
+		return -1;
+	if (listener >= 0 && message_send(reports, &report, sizeof(report), &listener, 1) < 0)
+		return fail_errno(err, "cannot hand over the syscall filter");
+	return 0;
+}
+
+int filter_load_silent(int program, struct error *err)
+{
+	struct sock_filter steps[BPF_MAXINSNS];
+	struct sock_fprog code;
+	if (read_code(program, &steps, &code, err) < 0)
+		return -1;
+	answer_in_kernel(&code);
+	if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &code) < 0)
+		return fail_errno(err, "cannot load the syscall filter");
+	return 0;
 }

@@ -16,7 +16,9 @@ int privileges_seal(struct error *err)
 	/* EINVAL marks the end of this kernel's capabilities. */
 	for (unsigned long cap = 0; prctl(PR_CAPBSET_DROP, cap, 0, 0, 0) == 0; cap++)
 		continue;
-	if (errno != EINVAL || prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0) < 0)
+	/* To the second call it means that there is no ambient set, as in gVisor. */
+	if (errno != EINVAL ||
+	    (prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0) < 0 && errno != EINVAL))
 		return fail_errno(err, "cannot give up capabilities");
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		return fail_errno(err, "cannot set no_new_privs");
@@ -81,8 +83,9 @@ int privileges_new_namespace(uid_t uid, gid_t gid, int flags, struct error *err)
 	/* Unless it is dumpable, its files under /proc/self are root's. */
 	if (prctl(PR_SET_DUMPABLE, 1, 0, 0, 0) < 0 || unshare(CLONE_NEWUSER | flags) < 0)
 		return fail_errno(err, "cannot create a user namespace");
+	/* gVisor has no setgroups. */
 	if (write_setting("/proc/self/uid_map", uid_map, err) < 0 ||
-	    write_setting("/proc/self/setgroups", "deny", err) < 0)
+	    (write_setting("/proc/self/setgroups", "deny", err) < 0 && errno != ENOENT))
 		return -1;
 	return write_setting("/proc/self/gid_map", gid_map, err);
 }

@@ -25,7 +25,10 @@ static int is_read_only(int fd)
 	if (ON_MACOS)
 		return path && access(path, W_OK) < 0 && errno == EPERM;
 	struct statvfs mount;
-	return fstatvfs(fd, &mount) < 0 ? -1 : (mount.f_flag & ST_RDONLY) != 0;
+	if (fstatvfs(fd, &mount) < 0)
+		return -1;
+	/* gVisor does not give the flag. */
+	return mount.f_flag & ST_RDONLY || (!path && access(RUN_DIR, W_OK) < 0 && errno == EROFS);
 }
 
 int session_load(struct session *session, struct error *err)

@@ -43,7 +43,7 @@ static int enter(const char *name, const struct command *command, struct error *
 	AUTO_CLOSE int connection = activate_and_ask(account.name, &request, &fds, err);
 	if (connection < 0)
 		return -1;
-	struct venue venue = { &account, &fds, -1, send_listener, &connection, NULL };
+	struct venue venue = { &account, &fds, -1, send_listener, .arg = &connection };
 	struct event_base *base = event_base_new();
 	if (!base)
 		return fail_errno(err, "cannot start an event loop");

@@ -38,7 +38,9 @@ def policy_lines(scene, cases):
         if key in lists:
             lines.append((f"{name} = (", key, owners))
             lines += [(f"{entry},", key, asking) for entry, asking in entries.items()]
-            lines.append((");", None, []))
+            # libconfig counts a last string as on the line of the bracket.
+            asking = lines[-1][2]
+            lines.append((");", key, asking))
         else:
             lines += [(f"{name} = {entry};", key, owners) for entry in entries]
     whole = groups.pop("", [])

@@ -59,8 +59,13 @@ grants() {
 	refused 'network = { allowed_unix_sockets = [ ]; };' 'did you mean filesystem.sockets?'
 }
 
-@test "a key that is not built is refused" {
-	refused 'container = { image = "x"; };' 'not supported by this version'
+@test "an image is a name, and never an option" {
+	refused 'container = { image = "--privileged"; };' 'not the name of an image'
+	refused 'container = { image = "a b"; };' 'not the name of an image'
+	accepted 'container = { image = "localhost:5000/team/agent:1.2"; };'
+}
+
+@test "a later version of the policy is refused" {
 	refused 'version = 2;' 'reads version 1'
 	accepted 'version = 1; backend = "bubblewrap";'
 }

@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+prepare_podman || cannot_run "podman is not installed"
+export WARDEN_LEFTOVERS='podman ps -aq'
