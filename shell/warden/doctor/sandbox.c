@@ -35,8 +35,9 @@ static int skip_if_held(struct doctor *doctor, const struct patient *patient, st
 /* wsh makes the sandbox, so a login must go as far as the shell. */
 static int check_one_shot(struct doctor *doctor, const struct patient *patient, struct error *err)
 {
-	AUTO_FREE char *answer = tool_ask(err, NULL, "/usr/sbin/runuser", patient->account.name,
-					  "-c", "exec " WARDEN_PROGRAM " inside");
+	static const char script[] = "exec " WARDEN_PROGRAM " inside";
+	AUTO_FREE char *answer =
+		tool_ask(err, NULL, "/usr/sbin/runuser", patient->account.name, "-c", script);
 	if (!answer)
 		doctor_find(doctor, STATUS_GAP,
 			    advice("mend that, and try \"su - %s -c true\"", patient->account.name)
