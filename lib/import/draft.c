@@ -120,6 +120,8 @@ const char *draft_quote(struct draft *draft, const char *text)
 
 void draft_add(struct draft *draft, const char *key, const char *text)
 {
+	if (draft->failed)
+		return;
 	VEC_EACH (value, &draft->values)
 		if (strcmp(value->text, text) == 0 && strcmp(value->key, key) == 0)
 			return;
