@@ -31,23 +31,14 @@ static json_t *describe_path(const struct plan_path *entry)
 			 json_text(origin_text(&entry->origin).text));
 }
 
-/* Appends ITEM, or on any failure frees both. */
-static json_t *append(json_t *array, json_t *item)
-{
-	if (json_array_append_new(array, item) == 0)
-		return array;
-	json_decref(array);
-	return NULL;
-}
-
 static json_t *describe_environment(const struct plan *plan)
 {
 	json_t *pass = json_array();
 	json_t *set = json_array();
 	VEC_EACH (name, settings_list(&plan->policy.values, "environment.pass"))
-		pass = append(pass, json_string(name->text));
+		pass = json_append(pass, json_string(name->text));
 	VEC_EACH (variable, &plan->variables)
-		set = append(set, json_stringn(*variable, strcspn(*variable, "=")));
+		set = json_append(set, json_stringn(*variable, strcspn(*variable, "=")));
 	return json_pack("{s:o, s:o}", "pass", pass, "set", set);
 }
 
@@ -65,11 +56,11 @@ json_t *plan_describe(const struct plan *plan)
 	json_t *warnings = json_array();
 	VEC_EACH (entry, &plan->paths)
 		if (!entry->implied)
-			paths = append(paths, describe_path(entry));
+			paths = json_append(paths, describe_path(entry));
 	VEC_EACH (pin, &plan->pins)
-		pins = append(pins, json_text(pin->path));
+		pins = json_append(pins, json_text(pin->path));
 	VEC_EACH (warning, &plan->warnings)
-		warnings = append(warnings, json_text(*warning));
+		warnings = json_append(warnings, json_text(*warning));
 	return json_pack(
 		"{s:o, s:s, s:s, s:o, s:o, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}",
 		"account", json_text(plan->policy.account.name), "sandbox",

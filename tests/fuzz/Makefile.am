@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/fuzz
+EXTRA_DIST += tests/fuzz/run tests/fuzz/seeds
 
 # `make fuzz` runs each target for FUZZ_SECONDS, and `make fuzz-briefly` for a fixed number of runs.
 FUZZ_SECONDS = 20
@@ -10,7 +10,7 @@ EXTRA_PROGRAMS = tests/fuzz/fuzzer
 CLEANFILES += tests/fuzz/fuzzer
 tests_fuzz_fuzzer_SOURCES = \
 	tests/fuzz/doors.c \
-	tests/fuzz/fuzz.c \
+	tests/fuzz/fuzz.c tests/fuzz/fuzz.h \
 	tests/fuzz/git.c \
 	tests/fuzz/import.c \
 	tests/fuzz/messages.c \
@@ -20,7 +20,8 @@ tests_fuzz_fuzzer_SOURCES = \
 	tests/fuzz/policy.c \
 	tests/fuzz/ssh.c \
 	tests/fuzz/streams.c \
-	tests/fuzz/wire.c \
+	tests/fuzz/weak_main.h \
+	tests/fuzz/wire.c tests/fuzz/wire.h \
 	$(helper_proxy_warden_proxy_SOURCES) $(helper_supervisor_warden_helper_SOURCES)
 tests_fuzz_fuzzer_CPPFLAGS = $(AM_CPPFLAGS) -include $(srcdir)/tests/fuzz/weak_main.h
 tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer \
