@@ -134,8 +134,9 @@ void bwrap_end(struct bwrap *bwrap)
 	/* bwrap exits once init has, which is once everything else has. */
 	AUTO_CLOSE int process = pidfd_open(bwrap->pid, 0);
 	struct pollfd ended = { .fd = process, .events = POLLIN };
+	/* The whole group: early on, bwrap's child would wait for its dead parent for ever. */
 	if (process < 0 || TEMP_FAILURE_RETRY(poll(&ended, 1, END_TIMEOUT_MS)) <= 0)
-		kill(bwrap->pid, SIGKILL);
+		kill(-bwrap->pid, SIGKILL);
 	(void)TEMP_FAILURE_RETRY(waitpid(bwrap->pid, NULL, 0));
 	bwrap->pid = 0;
 }

@@ -37,7 +37,9 @@ static pid_t start(child_step *step, void *arg, struct error *err)
 		return pid;
 	if (got < 0) {
 		(void)fail_errno(err, "cannot hear from a child process");
+		/* It may be a program by now, with children in its group. */
 		kill(pid, SIGKILL);
+		kill(-pid, SIGKILL);
 	}
 	(void)TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
 	return -1;

@@ -6,9 +6,11 @@ in "warden-helper/2". Of runuser itself, only the calls under pam_warden.so coun
 
 import argparse
 import collections
+import contextlib
 import glob
 import os
 import re
+import signal
 import socket
 import struct
 import subprocess
@@ -172,6 +174,15 @@ def attempt(tracer: Tracer, account: str, call: Call, fault: str, sound: list[st
     return outcome if reached else "not reached"
 
 
+def clear_away(account: str) -> None:
+    """So that what one fault has left is not held against the rest."""
+    for each in aftermath.leftovers():
+        if isinstance(each, aftermath.Process):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(each.pid, signal.SIGKILL)
+    subprocess.run(["warden", "stop", account], check=False)
+
+
 def choose(calls: list[Call], arguments: argparse.Namespace) -> list[Call]:
     def matching(pattern: str | None) -> list[Call]:
         return [call for call in calls if pattern and re.search(pattern, f"{call.process} {call.text}")]
@@ -197,6 +208,7 @@ def sweep(arguments: argparse.Namespace) -> collections.Counter[str]:
         except (Broken, subprocess.SubprocessError) as broken:
             outcome = "BROKEN"
             print(broken)
+            clear_away(account)
         outcomes[outcome] += 1
         print(f"{outcome}: {call.process} {call.text}", flush=True)
     return outcomes

@@ -20,7 +20,7 @@ def run(account: str, *command: str) -> str:
 
 def start(account: str, *command: str) -> subprocess.Popen[str]:
     return subprocess.Popen(["runuser", "-u", account, "--", *command], cwd="/", text=True,
-                            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+                            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
 
 def warden(*arguments: str) -> str:
