@@ -71,10 +71,9 @@ static bool set_public_key(X509 *certificate, EVP_PKEY *key)
 {
 	unsigned char *point = NULL;
 	size_t size = EVP_PKEY_get1_tls_encodedpoint(key, &point);
-	if (size > 0 &&
-	    X509_PUBKEY_set0_param(X509_get_X509_PUBKEY(certificate),
-				   OBJ_nid2obj(NID_X9_62_id_ecPublicKey), V_ASN1_OBJECT,
-				   OBJ_nid2obj(NID_X9_62_prime256v1), point, (int)size))
+	if (size > 0 && X509_PUBKEY_set0_param(X509_get_X509_PUBKEY(certificate),
+					       OBJ_nid2obj(NID_X9_62_id_ecPublicKey), V_ASN1_OBJECT,
+					       OBJ_nid2obj(NID_X9_62_prime256v1), point, (int)size))
 		return true;
 	OPENSSL_free(point);
 	return false;

@@ -113,7 +113,7 @@ int bridge_become_proxy(void *arg, struct error *err)
 	return 0;
 }
 
-static int start_proxy(struct bridge *bridge, struct error *err)
+static int launch_proxy(struct bridge *bridge, struct error *err)
 {
 	int ends[2];
 	ignore_knocks(bridge);
@@ -138,14 +138,14 @@ static int start_proxy(struct bridge *bridge, struct error *err)
 		event_new(bridge->base, bridge->channel, EV_READ | EV_PERSIST, on_report, bridge);
 	if (!bridge->reports || event_add(bridge->reports, NULL) < 0)
 		return fail_memory(err);
-	return send_rules(bridge, START_TIMEOUT_MS, err);
+	return 0;
 }
 
 static void on_knock(evutil_socket_t fd, short what, void *arg)
 {
 	(void)fd, (void)what;
 	struct error err;
-	if (start_proxy(arg, &err) < 0)
+	if (launch_proxy(arg, &err) < 0 || send_rules(arg, START_TIMEOUT_MS, &err) < 0)
 		lose_proxy(arg, &err);
 }
 
@@ -228,7 +228,7 @@ int bridge_find_user(const struct plan *plan, uid_t *uid, gid_t *gid, struct err
 	return 0;
 }
 
-static int build(struct bridge *bridge, struct plan *plan, struct error *err)
+static int build(struct bridge *bridge, const struct plan *plan, struct error *err)
 {
 	bridge->pause = evtimer_new(bridge->base, on_pause_over, bridge);
 	bridge->flush = evtimer_new(bridge->base, on_flush, bridge->audit);
@@ -245,18 +245,14 @@ static int build(struct bridge *bridge, struct plan *plan, struct error *err)
 	if (!bridge->one_shot &&
 	    bridge_find_user(plan, &bridge->proxy_uid, &bridge->proxy_gid, err) < 0)
 		return -1;
-	if (adopt_plan(bridge, plan, err) < 0 || desk_start(bridge, err) < 0)
+	if (plan->network->trust_files.count > 0 && signer_launch(bridge, err) < 0)
 		return -1;
 	/* A login should be refused now if its proxy cannot start. */
-	if (!bridge->one_shot && network_is_proxied(plan))
-		return start_proxy(bridge, err);
-	await_knock(bridge);
-	return 0;
+	return !bridge->one_shot && network_is_proxied(plan) ? launch_proxy(bridge, err) : 0;
 }
 
-static struct bridge *start(struct plan *plan, const struct spaces *spaces,
-			    struct bridge_relay relay, struct event_base *base, struct audit *audit,
-			    struct error *err)
+struct bridge *bridge_new(const struct plan *plan, const struct spaces *spaces,
+			  struct event_base *base, struct audit *audit, struct error *err)
 {
 	struct bridge *bridge = malloc(sizeof(*bridge));
 	if (!bridge) {
@@ -264,7 +260,6 @@ static struct bridge *start(struct plan *plan, const struct spaces *spaces,
 		return NULL;
 	}
 	*bridge = (struct bridge){ .spaces = spaces,
-				   .relay = relay,
 				   .base = base,
 				   .audit = audit,
 				   .one_shot = plan->one_shot,
@@ -282,16 +277,28 @@ static struct bridge *start(struct plan *plan, const struct spaces *spaces,
 	return NULL;
 }
 
-struct bridge *bridge_start(struct plan *plan, const struct spaces *spaces, struct event_base *base,
-			    struct audit *audit, struct error *err)
+int bridge_open(struct bridge *bridge, struct plan *plan, struct error *err)
 {
-	return start(plan, spaces, (struct bridge_relay){ 0 }, base, audit, err);
+	if (adopt_plan(bridge, plan, err) < 0 || desk_start(bridge, err) < 0 ||
+	    (bridge->proxy > 0 && send_rules(bridge, START_TIMEOUT_MS, err) < 0)) {
+		end_proxy(bridge);
+		return -1;
+	}
+	if (bridge->proxy == 0)
+		await_knock(bridge);
+	return 0;
 }
 
-struct bridge *bridge_start_relayed(struct plan *plan, const struct bridge_relay *relay,
-				    struct event_base *base, struct audit *audit, struct error *err)
+struct bridge *bridge_start(struct plan *plan, const struct bridge_relay *relay,
+			    struct event_base *base, struct audit *audit, struct error *err)
 {
-	return start(plan, NULL, *relay, base, audit, err);
+	struct bridge *bridge = bridge_new(plan, NULL, base, audit, err);
+	if (bridge && relay)
+		bridge->relay = *relay;
+	if (!bridge || bridge_open(bridge, plan, err) == 0)
+		return bridge;
+	bridge_stop(bridge);
+	return NULL;
 }
 
 int bridge_port(const struct bridge *bridge)

@@ -13,10 +13,14 @@ struct event_base;
 /* Called as root for a standing sandbox and as the user for a one-shot one, in the host's
  * namespaces, before anything runs inside. The bridge adds its own events to BASE and reaps its
  * own children. PLAN lasts until the next reload, and the other arguments until the stop.
- * SPACES is NULL if PLAN is in place. Returns NULL with ERR filled on failure. */
-MUST_CHECK struct bridge *bridge_start(struct plan *plan, const struct spaces *spaces,
-				       struct event_base *base, struct audit *audit,
-				       struct error *err);
+ * Sets its processes loading, and does not look at SPACES yet. Returns NULL with ERR filled on
+ * failure. */
+MUST_CHECK struct bridge *bridge_new(const struct plan *plan, const struct spaces *spaces,
+				     struct event_base *base, struct audit *audit,
+				     struct error *err);
+
+/* Puts that same PLAN in force, once SPACES exist. After a failure, BRIDGE can only be stopped. */
+MUST_CHECK int bridge_open(struct bridge *bridge, struct plan *plan, struct error *err);
 
 /* For a plan in place: the port of the host's 127.0.0.1 that leads to the proxy, or 0. */
 int bridge_port(const struct bridge *bridge);
@@ -29,10 +33,11 @@ struct bridge_relay {
 	void *arg;
 };
 
-/* As bridge_start. Such a sandbox has no DNS and no redirect. */
-MUST_CHECK struct bridge *bridge_start_relayed(struct plan *plan, const struct bridge_relay *relay,
-					       struct event_base *base, struct audit *audit,
-					       struct error *err);
+/* Both of those, for a sandbox that has no SPACES, and so no DNS and no redirect. RELAY is NULL if
+ * PLAN is in place. */
+MUST_CHECK struct bridge *bridge_start(struct plan *plan, const struct bridge_relay *relay,
+				       struct event_base *base, struct audit *audit,
+				       struct error *err);
 
 /* A stream, which the caller owns, to the door that stands for PORT inside; for 0, to the audit
  * log's. Returns -1 if there is no such door, or its queue is full. */

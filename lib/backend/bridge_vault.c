@@ -39,16 +39,11 @@ static int await_authority(struct signer *signer, struct error *err)
 	return 0;
 }
 
-static int need_signer(struct bridge *bridge, struct error *err)
+int signer_launch(struct bridge *bridge, struct error *err)
 {
 	struct signer *signer = &bridge->signer;
-	siginfo_t ended = { 0 };
-	if (signer->pid > 0 &&
-	    waitid(P_PID, (id_t)signer->pid, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-	    ended.si_pid == 0)
-		return 0;
 	signer_stop(signer);
-
+	signer->authority.certificate.size = 0;
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail_errno(err, "cannot create a socket for warden-proxy");
@@ -65,7 +60,24 @@ static int need_signer(struct bridge *bridge, struct error *err)
 	if (signer->pid < 0)
 		return -1;
 	signer->socket = take_fd(&ours);
-	drop_fd(&theirs);
+	return 0;
+}
+
+static bool has_ended(const struct signer *signer)
+{
+	siginfo_t ended = { 0 };
+	return waitid(P_PID, (id_t)signer->pid, &ended, WEXITED | WNOHANG | WNOWAIT) < 0 ||
+	       ended.si_pid != 0;
+}
+
+static int need_signer(struct bridge *bridge, struct error *err)
+{
+	struct signer *signer = &bridge->signer;
+	bool heard = signer->authority.certificate.size > 0;
+	if (signer->pid > 0 && heard && !has_ended(signer))
+		return 0;
+	if ((signer->pid <= 0 || heard) && signer_launch(bridge, err) < 0)
+		return -1;
 	if (await_authority(signer, err) == 0)
 		return 0;
 	signer_stop(signer);

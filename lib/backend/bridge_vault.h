@@ -26,4 +26,7 @@ MUST_CHECK int vault_load(struct bridge *bridge, struct plan *plan, struct docum
 /* Gives the proxy the secrets, if there are routes. */
 MUST_CHECK int vault_send(const struct bridge *bridge, struct error *err);
 
+/* Starts a new signer, and leaves it to vault_load to wait for the CA. */
+MUST_CHECK int signer_launch(struct bridge *bridge, struct error *err);
+
 void signer_stop(struct signer *signer);

@@ -63,7 +63,7 @@ static int prepare(struct run *run, struct error *err)
 		return -1;
 	/* The bridge fills in the files that hold the sandbox's CA. */
 	relay.dir = run->dir;
-	run->bridge = bridge_start_relayed(plan, &relay, supervisor->base, supervisor->audit, err);
+	run->bridge = bridge_start(plan, &relay, supervisor->base, supervisor->audit, err);
 	run->staged = run->bridge && plan->in_place && stage_make(plan, err) == 0;
 	if (!run->bridge || (plan->in_place && (!run->staged || stage_furnish(plan, err) < 0)))
 		return -1;

@@ -74,8 +74,9 @@ static int start(struct sandbox *sandbox, struct error *err)
 	sandbox->cgroup = cgroup_new(plan, base, audit, err);
 	if (!sandbox->cgroup)
 		return -1;
-	/* The filter is compiled while bwrap works. */
+	/* All that needs no namespace is done while bwrap works. */
 	if (bwrap_launch(&sandbox->bwrap, plan, err) < 0 ||
+	    !(sandbox->bridge = bridge_new(plan, &sandbox->spaces, base, audit, err)) ||
 	    view_prepare_host(plan, NULL, err) < 0 ||
 	    !(sandbox->filter = filter_new(plan, base, audit, err)) ||
 	    !(sandbox->watch = watch_plan(sandbox, plan, err)) ||
@@ -85,10 +86,8 @@ static int start(struct sandbox *sandbox, struct error *err)
 	    !(sandbox->syslog_relay = syslog_relay_new(sandbox->spaces.root, base, err)))
 		return -1;
 	sandbox->ssh_agent = ssh_agent_start(plan, &sandbox->spaces, base, audit, err);
-	if (!sandbox->ssh_agent)
-		return -1;
-	sandbox->bridge = bridge_start(plan, &sandbox->spaces, base, audit, err);
-	if (!sandbox->bridge || view_apply(&job, err) < 0)
+	if (!sandbox->ssh_agent || bridge_open(sandbox->bridge, plan, err) < 0 ||
+	    view_apply(&job, err) < 0)
 		return -1;
 	sandbox->init = reader_new(base, fcntl(sandbox->bwrap.init, F_DUPFD_CLOEXEC, 0), on_init,
 				   sandbox, "watch the sandbox's init", err);
