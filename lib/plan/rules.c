@@ -23,6 +23,13 @@ static const struct list {
 	{ "filesystem.devices", PATH_DEVICE, ACCESS_WRITE, false },
 };
 
+/* A value that applies once for each project. */
+struct anchored {
+	const struct list *list;
+	const struct setting *value;
+};
+typedef VEC(struct anchored) anchored_vec;
+
 struct pending_glob {
 	struct wish wish;
 	struct resolved base;
@@ -255,19 +262,22 @@ static int add_anchored(struct planner *planner, const struct list *list,
 	return 0;
 }
 
-/* Adds the values that start with an anchor, for PROJECT; or, if that is NULL, all the others. */
-static int add_lists(struct planner *planner, const char *project, struct error *err)
+/* Adds the values that start with no anchor, and keeps the others in ANCHORED. */
+static int add_lists(struct planner *planner, anchored_vec *anchored, struct error *err)
 {
 	struct plan *plan = planner->plan;
 	for (const struct list *list = lists; list < lists + ARRAY_SIZE(lists); list++) {
 		VEC_EACH (value, settings_list(&plan->policy.values, list->key)) {
-			if (setting_is_anchored(value) != (project != NULL))
+			if (setting_is_anchored(value)) {
+				struct anchored kept = { list, value };
+				if (vec_add(&plan->arena, anchored, err, kept) < 0)
+					return -1;
 				continue;
+			}
 			const char *base =
 				arena_format(&plan->arena, err, "%.*s",
 					     value->number ? (int)value->number : 1, value->text);
-			if (!base || (project ? add_anchored(planner, list, value, project, err)
-					      : add_value(planner, list, value, base, err)) < 0)
+			if (!base || add_value(planner, list, value, base, err) < 0)
 				return -1;
 		}
 	}
@@ -294,11 +304,13 @@ static int find_projects(struct plan *plan, string_vec *projects, struct error *
 int rules_add_policy(struct planner *planner, struct error *err)
 {
 	string_vec projects = { 0 };
-	if (add_lists(planner, NULL, err) < 0 || expand_globs(planner, err) < 0 ||
+	anchored_vec anchored = { 0 };
+	if (add_lists(planner, &anchored, err) < 0 || expand_globs(planner, err) < 0 ||
 	    find_projects(planner->plan, &projects, err) < 0)
 		return -1;
 	VEC_EACH (project, &projects)
-		if (add_lists(planner, *project, err) < 0)
-			return -1;
+		VEC_EACH (each, &anchored)
+			if (add_anchored(planner, each->list, each->value, *project, err) < 0)
+				return -1;
 	return expand_globs(planner, err);
 }
