@@ -76,6 +76,14 @@ static const char *spell(struct draft *draft, const char *anchor, const char *ro
 	return length > 0 ? text : "/";
 }
 
+static size_t count_globs(const place_vec *places)
+{
+	size_t count = 0;
+	VEC_EACH (place, places)
+		count += *place->pattern != '\0';
+	return count;
+}
+
 bool place_add(struct draft *draft, place_vec *places, const char *from, const char *text,
 	       enum difference difference)
 {
@@ -111,6 +119,9 @@ bool place_add(struct draft *draft, place_vec *places, const char *from, const c
 	place.linked = strcmp(place.base, named) != 0 &&
 		       strcmp(place.base, draft_format(draft, "/private%s", named)) != 0;
 	draft_push(draft, places, place);
+	if (count_globs(places) > PLACE_GLOB_LIMIT)
+		draft_fail(draft, "name the directories that hold the matches",
+			   "%s has more than %d globs", from, PLACE_GLOB_LIMIT);
 	return !draft->failed;
 }
 

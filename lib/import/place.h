@@ -6,6 +6,7 @@
 
 /* Each list is compared with each other. */
 #define PLACE_LIMIT 500
+#define PLACE_GLOB_LIMIT 100
 
 struct place {
 	const char *from;    /* the settings' key */

@@ -255,6 +255,8 @@ void srt_convert_files(struct draft *draft, const json_t *values)
 {
 	struct lists lists = { 0 };
 	read_lists(draft, values, &lists);
+	if (draft->failed)
+		return;
 	add_defaults(draft, &lists);
 	VEC_EACH (place, &lists.allow_write)
 		grant_write(draft, &lists, place);

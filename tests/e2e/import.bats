@@ -161,6 +161,7 @@ refused() {
 	refused '{ "filesystem": { "ro": [], "denyRead": [] } }' both
 	refused '{ "name": "package" }' --format
 	refused "$(jq -nc '{filesystem: {ro: [range(501) | tostring]}}')" 'more than 500 paths'
+	refused "$(jq -nc '{filesystem: {ro: [range(101) | "\(.)*"]}}')" 'more than 100 globs'
 	truncate -s 257K "$SETTINGS"
 	run -1 warden import "$SETTINGS"
 	output_has 262144
