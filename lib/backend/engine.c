@@ -143,7 +143,8 @@ int engine_run(const struct engine *engine, struct plan *plan, const struct comm
 {
 	AUTO_PLAN struct plan *owned = plan;
 	struct rendering rendering = { 0 };
-	struct run run = { .job = { engine, owned, &owned->arena, .rendering = &rendering },
+	struct run run = { .job = { engine, owned, &owned->arena, .rendering = &rendering,
+				    .warn = supervisor->warn },
 			   .plan = owned,
 			   .supervisor = supervisor,
 			   .dir = -1,

@@ -19,6 +19,7 @@ struct engine_job {
 	string_vec environment; /* all that the engine gets */
 	struct layout layout;   /* unless the plan is in place */
 	struct rendering *rendering;
+	void (*warn)(const struct error *what); /* NULL if it is only rendered */
 	struct error *err;
 	bool failed; /* something could not be added, and ERR says why */
 };

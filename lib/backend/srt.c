@@ -89,13 +89,18 @@ static int add_paths(const struct engine_job *job, const struct lists *lists, st
 		if (entry->implied || entry->kind == PATH_FILE || entry->kind == PATH_LINK)
 			continue;
 		const char *fault = find_fault(entry);
-		/* A preset's file of this kind stays read-only. */
-		if (!fault && entry->access == ACCESS_WRITE && !S_ISDIR(entry->mode) &&
-		    is_in_read_tree(entry) && rule_is_written(entry))
+		bool lone_file = entry->access == ACCESS_WRITE && !S_ISDIR(entry->mode) &&
+				 is_in_read_tree(entry);
+		if (!fault && lone_file && rule_is_written(entry))
 			fault = "grant writing of one file in a read-only tree";
 		if (fault)
 			return backend_refuse(&srt_backend, fault, entry->rule, &entry->origin,
 					      err);
+		if (lone_file && job->warn) {
+			(void)fail(err, "use another backend if it must be saved",
+				   "warning: under srt, %s stays read-only", entry->path);
+			job->warn(err);
+		}
 		if (add_entry(lists, entry) < 0)
 			return fail_memory(err);
 	}
