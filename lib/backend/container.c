@@ -10,7 +10,6 @@
 #include <sys/auxv.h>
 #include <sys/utsname.h>
 
-#define GUEST_INSIDE RUN_DIR "/warden-guest"
 #define LIBRARY_DIR RUN_DIR "/lib"
 #define LOADER_INSIDE LIBRARY_DIR "/loader"
 

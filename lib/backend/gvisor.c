@@ -9,8 +9,6 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#define GUEST_INSIDE RUN_DIR "/warden-guest"
-
 static int refuse(const struct engine_job *job, struct error *err)
 {
 	const struct settings *values = &job->plan->policy.values;

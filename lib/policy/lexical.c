@@ -206,6 +206,17 @@ static int scan_opener(struct scan *scan, struct error *err)
 	return 0;
 }
 
+/* libconfig gives a string the line of the token after it, so move the bracket up to the last one.
+ * Only blanks lie between them by now. */
+static void close_early(const struct scan *scan)
+{
+	char *end = scan->at;
+	while (strchr(" \t\f\n", end[-1]))
+		end--;
+	memmove(end + 1, end, (size_t)(scan->at - end));
+	*end = ')';
+}
+
 static int scan_closer(struct scan *scan, struct error *err)
 {
 	const struct level *level = &scan->levels[scan->depth];
@@ -220,6 +231,8 @@ static int scan_closer(struct scan *scan, struct error *err)
 		*scan->last = ' ';
 	if (*scan->at == ']')
 		*scan->at = ')';
+	if (in_list(scan))
+		close_early(scan);
 	scan->depth--;
 	scan->expecting = EXPECT_SEPARATOR;
 	scan->at++;

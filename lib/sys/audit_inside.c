@@ -1,5 +1,6 @@
 #include "sys/audit_inside.h"
 
+#include "sys/session.h"
 #include "sys/text.h"
 
 #include <fcntl.h>
@@ -21,10 +22,12 @@ int audit_inside_address(int pid_namespace, struct sockaddr_un *address, struct 
 
 int audit_inside_own_address(struct sockaddr_un *address, struct error *err)
 {
-	AUTO_CLOSE int pid_namespace = open("/proc/self/ns/pid", O_RDONLY | O_CLOEXEC);
-	if (pid_namespace < 0)
-		return fail_errno(err, "cannot open /proc/self/ns/pid");
-	return audit_inside_address(pid_namespace, address, err);
+	/* Under gVisor a namespace has no lasting number, so with a guest a file stands in. */
+	const char *path = access(GUEST_INSIDE, F_OK) == 0 ? SESSION_FILE : "/proc/self/ns/pid";
+	AUTO_CLOSE int identity = open(path, O_RDONLY | O_CLOEXEC);
+	if (identity < 0)
+		return fail_errno(err, "cannot open %s", path);
+	return audit_inside_address(identity, address, err);
 }
 
 static int ask(const struct inside_request *request, struct error *err)

@@ -22,6 +22,8 @@
 /* Inside only: a directory that the account cannot enter. */
 #define PRIVATE_DIR RUN_DIR "/private"
 #define PRIVATE_LOG PRIVATE_DIR "/log"
+/* Inside a container. */
+#define GUEST_INSIDE RUN_DIR "/warden-guest"
 
 /* How the path of each stage starts: see plan/in_place.h. */
 #define STAGE_PREFIX REAL_TMP "/warden-"

@@ -38,9 +38,7 @@ def policy_lines(scene, cases):
         if key in lists:
             lines.append((f"{name} = (", key, owners))
             lines += [(f"{entry},", key, asking) for entry, asking in entries.items()]
-            # libconfig counts a last string as on the line of the bracket.
-            asking = lines[-1][2]
-            lines.append((");", key, asking))
+            lines.append((");", None, []))
         else:
             lines += [(f"{name} = {entry};", key, owners) for entry in entries]
     whole = groups.pop("", [])

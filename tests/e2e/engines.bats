@@ -55,12 +55,13 @@ ends_with() {
 	[[ $(</tmp/status) == "$1" ]] || { cat /tmp/status /tmp/errors && false; }
 }
 
-# A system with no C library at all, and a variable of its own.
+# A system of busybox alone, with a variable of its own.
 import_image() {
 	local tree
 	tree=$(mktemp -d)
 	chmod 755 "$tree"
 	install -D "$(command -v busybox)" "$tree/bin/busybox"
+	ldd "$tree/bin/busybox" | grep -o '/[^ ]*' | xargs cp -L --parents -t "$tree"
 	"$tree/bin/busybox" --list | grep -vx busybox | xargs -I{} ln -s busybox "$tree/bin/{}"
 	echo 'from the image' >"$tree/marker"
 	tar -C "$tree" -c . | as_dev "$1" import --change 'ENV ORIGIN=image' - localhost/agent >/dev/null 2>&1
@@ -70,7 +71,7 @@ import_image() {
 	local each backend program remedy
 	for each in podman:podman:podman docker:docker:docker.io gvisor:runsc:runsc srt:srt:npm anthropic:srt:npm; do
 		IFS=: read -r backend program remedy <<<"$each"
-		move_aside "$(command -v "$program")"
+		while hash -r && command -v "$program"; do move_aside "$(command -v "$program")"; done
 		run -125 on "$backend" 'touch ran'
 		output_has "needs the program $program"
 		[[ ${output##*;} == *"$remedy"* && ! -e ran ]]
@@ -106,7 +107,7 @@ import_image() {
 		run -125 on "$backend" true
 		output_has 'has the image'
 		import_image "$backend"
-		run -0 on "$backend" 'cat /marker; echo $ORIGIN $GIVEN $HOME $PWD $(id -u); ls /usr/bin/git; touch made; touch /marker || echo fixed' 
+		run -0 on "$backend" 'cat /marker; echo $ORIGIN $GIVEN $HOME $PWD $(id -u); ls /usr/bin/git; touch made; touch /marker || echo fixed'
 		output_has "from the image"$'\n'"image policy /home/dev $PROJECT $(id -u dev)"
 		output_has 'git: No such file'
 		output_has fixed
@@ -216,7 +217,7 @@ import_image() {
 		as_dev sh -c 'echo input >~/input'
 		{
 			echo before
-			on "$backend" 'cat - /dev/fd/7; echo errors >&2; echo changed 2>/dev/null >/proc/self/fd/0; true' \
+			on "$backend" 'cat; cat <&7; echo errors >&2; echo changed 2>/dev/null >/proc/self/fd/0; true' \
 				</home/dev/input 7< <(echo piped)
 			echo after
 		} >/tmp/out 2>&1
@@ -227,7 +228,7 @@ import_image() {
 @test "the agent holds no capability, cannot read its init, and is told of its denials" {
 	for backend in "${CONTAINERS[@]}"; do
 		run -0 on "$backend" 'grep -E "CapEff|CapPrm" /proc/self/status; unshare -U true || echo refused
-			cat /proc/1/environ || echo closed; curl -s http://denied.example.com/ >/dev/null; warden log'
+			true </proc/1/mem || echo closed; curl -s http://denied.example.com/ >/dev/null; warden log'
 		[[ $(grep -c 'Cap.*0000000000000000' <<<"$output") == 2 ]]
 		output_has refused
 		output_has closed

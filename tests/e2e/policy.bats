@@ -65,6 +65,12 @@ grants() {
 	accepted 'container = { image = "localhost:5000/team/agent:1.2"; };'
 }
 
+@test "a fault in the last entry of a list is at that entry's line" {
+	printf 'filesystem = { hide = [\n"/srv/a",\n"/a/../b", # why\n\n]; };\n' >/tmp/last.conf
+	run -1 warden check /tmp/last.conf
+	output_has last.conf:3:
+}
+
 @test "a later version of the policy is refused" {
 	refused 'version = 2;' 'reads version 1'
 	accepted 'version = 1; backend = "bubblewrap";'
