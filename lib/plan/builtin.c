@@ -135,7 +135,10 @@ static int protect_warden(struct planner *planner, struct error *err)
 			return -1;
 	}
 	hide.creates = S_IFDIR | 0700;
-	for (const char *const *path = container_engine_dirs(plan); *path; path++)
+	string_vec engine = { 0 };
+	if (container_engine_dirs(plan, &engine, err) < 0)
+		return -1;
+	VEC_EACH (path, &engine)
 		if (protect(planner, &hide, plan->home, *path, NULL, err) < 0)
 			return -1;
 	if (plan->one_shot &&

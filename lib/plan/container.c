@@ -22,11 +22,43 @@ bool container_replaces(const struct plan *plan, const struct setting *value)
 	       strcmp(value->origin.file, PRESETS_DIR "/base.conf") == 0 && container_image(plan);
 }
 
-const char *const *container_engine_dirs(const struct plan *plan)
+int container_engine_dirs(struct plan *plan, string_vec *dirs, struct error *err)
 {
-	static const char *const podman[] = { "~/.config/containers", "~/.local/share/containers",
-					      NULL };
-	static const char *const docker[] = { "~/.docker", NULL };
-	static const char *const none[] = { NULL };
-	return uses(plan, "podman") ? podman : uses(plan, "docker") ? docker : none;
+	static const struct {
+		const char *backend;
+		const char *variable; /* under `warden exec`, may name another START */
+		const char *start;
+		const char *rest;
+	} known[] = {
+		{ "docker", "DOCKER_CONFIG", "~/.docker", "" },
+		{ "podman", "XDG_CONFIG_HOME", "~/.config", "/containers" },
+		{ "podman", "XDG_DATA_HOME", "~/.local/share", "/containers" },
+		{ "podman", "XDG_RUNTIME_DIR", "/run/user/", "/containers" },
+		{ "podman", "XDG_RUNTIME_DIR", "/run/user/", "/libpod" },
+		{ "podman", "XDG_RUNTIME_DIR", "/run/user/", "/crun" },
+		{ "podman", NULL, "/tmp/containers-user-", "" },
+		{ "podman", NULL, "/tmp/podman-run-", "" },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+		if (!uses(plan, known[i].backend))
+			continue;
+		const char *moved = known[i].variable && plan->policy.use == POLICY_EXEC
+					    ? getenv(known[i].variable)
+					    : NULL;
+		/* A start outside the home ends with the uid. */
+		const char *usual =
+			known[i].start[0] == '~'
+				? arena_format(&plan->arena, err, "%s%s", known[i].start,
+					       known[i].rest)
+				: arena_format(&plan->arena, err, "%s%u%s", known[i].start,
+					       plan->policy.account.uid, known[i].rest);
+		if (!usual || vec_add(&plan->arena, dirs, err, usual) < 0)
+			return -1;
+		if (!moved || moved[0] != '/')
+			continue;
+		moved = arena_format(&plan->arena, err, "%s%s", moved, known[i].rest);
+		if (!moved || vec_add(&plan->arena, dirs, err, moved) < 0)
+			return -1;
+	}
+	return 0;
 }

@@ -9,5 +9,5 @@ const char *container_image(const struct plan *plan);
 /* Whether VALUE is one of those directories, and the image is to show in its place. */
 bool container_replaces(const struct plan *plan, const struct setting *value);
 
-/* The directories in the home that PLAN's engine obeys or keeps its images in, up to a NULL. */
-const char *const *container_engine_dirs(const struct plan *plan);
+/* Adds to DIRS those that PLAN's engine obeys or keeps its state in. "~" is the home. */
+MUST_CHECK int container_engine_dirs(struct plan *plan, string_vec *dirs, struct error *err);

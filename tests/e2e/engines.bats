@@ -96,8 +96,8 @@ import_image() {
 @test "the engine's own settings are out of reach, even in a writable home" {
 	run -0 on podman 'touch ~/.config/containers/containers.conf ~/.local/share/containers/x; touch ~/free' --write /home/dev
 	[[ ! -e /home/dev/.config/containers/containers.conf && ! -e /home/dev/.local/share/containers/x ]]
-	run -0 on docker 'touch ~/.docker/config.json; rm ~/free' --write /home/dev
-	[[ ! -e /home/dev/.docker/config.json ]]
+	DOCKER_CONFIG=$PROJECT/settings run -0 on docker 'touch ~/.docker/config.json settings/config.json; rm ~/free' --write /home/dev
+	[[ ! -e /home/dev/.docker/config.json && -d settings && ! -e settings/config.json ]]
 }
 
 @test "an image takes the place of the host's system" {
