@@ -1,3 +1,4 @@
+if LINUX
 pkglibexec_PROGRAMS += helper/init/warden-init helper/supervisor/warden-helper
 
 helper_init_warden_init_SOURCES = helper/init/main.c
@@ -13,6 +14,7 @@ helper_supervisor_warden_helper_SOURCES = \
 	helper/supervisor/requests.c \
 	helper/supervisor/standing.c
 helper_supervisor_warden_helper_LDADD = lib/libwarden.la
+endif
 
 pkglibexec_PROGRAMS += helper/launch/warden-launch
 helper_launch_warden_launch_SOURCES = helper/launch/main.c

@@ -39,7 +39,9 @@ lib_libwarden_la_SOURCES = \
 	lib/backend/job.c lib/backend/job.h \
 	lib/backend/prepare.c \
 	lib/backend/reader.c lib/backend/reader.h \
+	lib/backend/runner_detach.c \
 	lib/backend/stage.c lib/backend/stage.h \
+	lib/backend/stage_runner.c \
 	lib/backend/terminal.c lib/backend/terminal.h \
 	lib/plan/aliases.c \
 	lib/plan/builtin.c \

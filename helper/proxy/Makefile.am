@@ -5,11 +5,9 @@ lib_libsys_la_SOURCES += lib/sys/audit_inside.c lib/sys/audit_inside.h lib/sys/c
 
 lib_libwarden_la_SOURCES += \
 	lib/backend/bridge.c lib/backend/bridge.h \
-	lib/backend/bridge_doors.c \
+	lib/backend/bridge_host_door.c \
 	lib/backend/bridge_parts.h \
 	lib/backend/bridge_protocol.h \
-	lib/backend/bridge_redirect.c \
-	lib/backend/bridge_routes.c \
 	lib/backend/bridge_serve.c \
 	lib/backend/bridge_vault.c lib/backend/bridge_vault.h \
 	lib/backend/secret.c lib/backend/secret.h \
@@ -31,6 +29,12 @@ lib_libwarden_la_SOURCES += \
 	lib/sys/audit.c lib/sys/audit.h \
 	lib/sys/audit_print.c lib/sys/audit_print.h \
 	lib/sys/json_text.c lib/sys/json_text.h
+if LINUX
+lib_libwarden_la_SOURCES += \
+	lib/backend/bridge_doors.c \
+	lib/backend/bridge_redirect.c \
+	lib/backend/bridge_routes.c
+endif
 lib_libwarden_la_LIBADD += $(NFT_LIBS)
 
 hostgroupsdir = $(pkgdatadir)/hosts
@@ -44,14 +48,12 @@ helper_proxy_warden_proxy_SOURCES = \
 	helper/proxy/certificates.c helper/proxy/certificates.h \
 	helper/proxy/channel.c helper/proxy/channel.h \
 	helper/proxy/client.c helper/proxy/client.h \
-	helper/proxy/confine.c \
 	helper/proxy/dial.c helper/proxy/dial.h \
 	helper/proxy/facts.c helper/proxy/facts.h \
 	helper/proxy/gate.c helper/proxy/gate.h \
 	helper/proxy/hello.c helper/proxy/hello.h \
 	helper/proxy/http.c helper/proxy/http.h \
 	helper/proxy/http_message.c helper/proxy/http_message.h \
-	helper/proxy/inside.c helper/proxy/inside.h \
 	helper/proxy/journal.c helper/proxy/journal.h \
 	helper/proxy/listeners.c helper/proxy/listeners.h \
 	helper/proxy/main.c \
@@ -69,6 +71,11 @@ helper_proxy_warden_proxy_SOURCES = \
 	helper/proxy/token.c helper/proxy/token.h \
 	helper/proxy/tunnel.c helper/proxy/tunnel.h \
 	helper/proxy/websocket.c helper/proxy/websocket.h
+if LINUX
+helper_proxy_warden_proxy_SOURCES += \
+	helper/proxy/confine.c \
+	helper/proxy/inside.c helper/proxy/inside.h
+endif
 helper_proxy_warden_proxy_LDADD = lib/libwarden.la $(PROXY_LIBS) $(LLHTTP_LIBS)
 
 if BUILD_LLHTTP

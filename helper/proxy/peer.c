@@ -1,6 +1,7 @@
 #include "helper/proxy/peer.h"
 
 #include "helper/proxy/tls.h"
+#include "sys/platform.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
@@ -176,7 +177,7 @@ bool peer_flush(struct peer *peer)
 	}
 	while (peer->writable && peer_has_unsent(peer)) {
 		ssize_t wrote =
-			peer->pipe ? write_pipe(peer) : evbuffer_write(wire(peer), peer->fd);
+			!ON_MACOS && peer->pipe ? write_pipe(peer) : evbuffer_write(wire(peer), peer->fd);
 		if (wrote > 0)
 			peer->bytes_written += (uint64_t)wrote;
 		else if (wrote < 0 && errno == EAGAIN)
@@ -208,8 +209,8 @@ bool peer_pass(struct peer *from, struct peer *to, uint64_t *left)
 	    !from->readable || from->ended)
 		return moved;
 	/* A short exchange takes fewer calls to copy. */
-	to->pipe = from->tls || to->tls || from->bytes_read < READ_SIZE ? NULL : pipe_take();
-	if (!to->pipe)
+	to->pipe = ON_MACOS || from->tls || to->tls || from->bytes_read < READ_SIZE ? NULL : pipe_take();
+	if (ON_MACOS || !to->pipe)
 		return peer_fill(from) || moved;
 	ssize_t got = splice(from->fd, NULL, to->pipe->ends[1], NULL,
 			     *left < PIPE_SIZE ? (size_t)*left : PIPE_SIZE, SPLICE_F_NONBLOCK);

@@ -4,8 +4,9 @@
 #include <string.h>
 
 static const struct backend *const backends[] = {
-	&bubblewrap_backend, &seatbelt_backend,
+	&seatbelt_backend,
 #if !ON_MACOS
+	&bubblewrap_backend,
 	&docker_backend,     &gvisor_backend,   &podman_backend, &srt_backend,
 #endif
 };

@@ -104,7 +104,7 @@ int bridge_become_proxy(void *arg, struct error *err)
 	if (chdir("/") < 0)
 		return fail_errno(err, "cannot enter /");
 	if (bridge->one_shot)
-		return geteuid() == 0 ? privileges_drop_capabilities(err) : 0;
+		return !ON_MACOS && geteuid() == 0 ? privileges_drop_capabilities(err) : 0;
 	if (privileges_become(bridge->proxy_uid, bridge->proxy_gid, err) < 0)
 		return -1;
 	/* One that is stopped or stuck would not see its channel close. */
@@ -179,7 +179,7 @@ static void on_flush(evutil_socket_t fd, short what, void *audit)
 /* What a failure here leaves behind lets nothing out: the proxy decides each connection. */
 static int lead_to_proxy(struct bridge *bridge, const struct plan *plan, struct error *err)
 {
-	if (!network_is_proxied(plan) || !bridge->spaces)
+	if (ON_MACOS || !network_is_proxied(plan) || !bridge->spaces)
 		return 0;
 	const struct network_rules *rules = &plan->network->rules;
 	if (routes_add(bridge->route_socket, rules, err) < 0)
@@ -191,13 +191,27 @@ static int lead_to_proxy(struct bridge *bridge, const struct plan *plan, struct 
 	return 0;
 }
 
+static void doors_close(struct doors *doors)
+{
+	while (doors->count > 0)
+		drop_fd(&doors->items[--doors->count].fd);
+}
+
+static int open_doors(struct bridge *bridge, const struct plan *plan, struct doors *doors,
+		      struct error *err)
+{
+	if (ON_MACOS || (plan->in_place && !bridge->relay.reach))
+		return doors_open_on_host(plan, doors, err);
+	return doors_open(bridge, plan, doors, err);
+}
+
 static int adopt_plan(struct bridge *bridge, struct plan *plan, struct error *err)
 {
 	struct document rules = { .fd = -1 };
 	struct document secrets = { .fd = -1 };
 	struct doors doors = { 0 };
 	if (vault_load(bridge, plan, &secrets, err) < 0 ||
-	    document_of_rules(plan, &rules, err) < 0 || doors_open(bridge, plan, &doors, err) < 0 ||
+	    document_of_rules(plan, &rules, err) < 0 || open_doors(bridge, plan, &doors, err) < 0 ||
 	    lead_to_proxy(bridge, plan, err) < 0) {
 		drop_fd(&rules.fd);
 		drop_fd(&secrets.fd);

@@ -96,7 +96,8 @@ int desk_send_grants(struct bridge *bridge, struct error *err)
 	struct network_rules rules = bridge->plan->network->rules;
 	time_t now = time(NULL);
 	/* A granted address needs a route inside. */
-	if (grants->list.count > 0 && network_is_proxied(bridge->plan) &&
+	if (!ON_MACOS && bridge->spaces && grants->list.count > 0 &&
+	    network_is_proxied(bridge->plan) &&
 	    (grants_apply(grants, now, &arena, &rules, err) < 0 ||
 	     routes_add(bridge->route_socket, &rules, err) < 0))
 		return -1;

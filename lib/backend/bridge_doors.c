@@ -179,21 +179,6 @@ static int make_doors_inside(struct bridge *bridge, struct door **fresh, size_t 
 	return 0;
 }
 
-/* A sandbox in place has one door, on whichever port of the host is free. */
-static int open_on_host(const struct bridge *bridge, struct doors *doors, struct error *err)
-{
-	struct door *door = &doors->items[doors->count++];
-	*door = (struct door){ DOOR_PROXY, AF_INET, 0, -1 };
-	struct socket_kind kind = kind_of(door);
-	if (make_socket(&kind, &door->fd, err) < 0 || start_listening(bridge, door, err) < 0)
-		return -1;
-	union socket_address address = { 0 };
-	if (getsockname(door->fd, &address.any, &(socklen_t){ sizeof(address) }) < 0)
-		return fail_errno(err, "cannot find the proxy's port");
-	door->port = ntohs(address.v4.sin_port);
-	return 0;
-}
-
 static struct sockaddr_un relayed_address(const struct bridge *bridge, int port)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
@@ -242,8 +227,6 @@ int doors_open(struct bridge *bridge, const struct plan *plan, struct doors *doo
 	size_t count = 0;
 	if (bridge->relay.reach)
 		return open_relayed(bridge, plan, doors, err);
-	if (plan->in_place)
-		return network_is_proxied(plan) ? open_on_host(bridge, doors, err) : 0;
 	list_doors(plan, doors);
 	for (struct door *door = doors->items; door < doors->items + doors->count; door++) {
 		const struct door *old = find_open(&bridge->doors, door);
@@ -272,10 +255,4 @@ int doors_open(struct bridge *bridge, const struct plan *plan, struct doors *doo
 		drop_fd(&fresh[i]->fd);
 	}
 	return 0;
-}
-
-void doors_close(struct doors *doors)
-{
-	while (doors->count > 0)
-		drop_fd(&doors->items[--doors->count].fd);
 }

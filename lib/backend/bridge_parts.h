@@ -89,7 +89,9 @@ MUST_CHECK int bridge_make_sockets(const struct bridge *bridge, const struct soc
  * them, also after a failure. */
 MUST_CHECK int doors_open(struct bridge *bridge, const struct plan *plan, struct doors *doors,
 			  struct error *err);
-void doors_close(struct doors *doors);
+
+/* bridge_host_door.c: the same for a plan in place that no engine relays for. */
+MUST_CHECK int doors_open_on_host(const struct plan *plan, struct doors *doors, struct error *err);
 
 /* bridge_routes.c: each adds to what the sandbox's network already has. */
 

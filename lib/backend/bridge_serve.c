@@ -147,6 +147,8 @@ static int answer_sockets(struct bridge *bridge, struct message_fds *fds, struct
 {
 	static const struct socket_kind kinds[] = { { AF_INET, SOCK_STREAM, 0 },
 						    { AF_INET6, SOCK_STREAM, 0 } };
+	if (ON_MACOS)
+		return fail(err, NO_REMEDY, "the sandbox has no network of its own");
 	if (bridge->relay.reach) {
 		fds->fd[0] = bridge->relay.reach(bridge->relay.arg, err);
 		fds->count = fds->fd[0] >= 0;

@@ -3,10 +3,10 @@
 #include "backend/reader.h"
 #include "backend/runner.h"
 #include "sys/control.h"
+#include "sys/signals.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -22,8 +22,7 @@ struct job {
 	struct error *err;
 };
 
-static const int forwarded[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
-				 SIGUSR2, SIGALRM, SIGTSTP, SIGCONT, SIGWINCH };
+static const int forwarded[] = { JOB_FORWARDED_SIGNALS };
 
 /* Delivers NUMBER, with its default action, to the caller or its whole process group. */
 static void suffer(int number, bool whole_group)
@@ -43,10 +42,9 @@ static void on_signal(evutil_socket_t fd, short what, void *arg)
 {
 	(void)what;
 	struct job *job = arg;
-	struct signalfd_siginfo info;
-	if (read(fd, &info, sizeof(info)) != sizeof(info))
+	int number = signals_take(fd);
+	if (number == 0)
 		return;
-	int number = (int)info.ssi_signo;
 	job->asked_to_stop |= number == SIGTSTP;
 	if (job->terminal && (number == SIGWINCH || number == SIGCONT))
 		terminal_sync(job->terminal);
@@ -114,7 +112,7 @@ static int start(struct job *job, struct runner *runner, struct error *err)
 	for (size_t i = 0; i < ARRAY_SIZE(forwarded); i++)
 		sigaddset(&signals, forwarded[i]);
 	int ends[2];
-	job->signals = reader_new(job->base, signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC),
+	job->signals = reader_new(job->base, signals_open(&signals),
 				  on_signal, job, "receive signals", err);
 	if (!job->signals || open_terminal(job, err) < 0)
 		return -1;
@@ -132,7 +130,7 @@ static int start(struct job *job, struct runner *runner, struct error *err)
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	job->runner = fork();
 	if (job->runner == 0)
-		(job->venue->runner ? job->venue->runner : runner_main)(runner);
+		(ON_MACOS || job->venue->runner ? job->venue->runner : runner_main)(runner);
 	/* The terminal must get its modes back even from the background. */
 	sigaddset(&signals, SIGTTOU);
 	sigaddset(&signals, SIGPIPE);

@@ -5,6 +5,9 @@
 #include "sys/message.h"
 #include "sys/session.h"
 
+#define JOB_FORWARDED_SIGNALS \
+	SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGCONT, SIGWINCH
+
 struct command {
 	const char *program; /* looked up in PATH unless it has a slash */
 	char *const *argv;
@@ -23,11 +26,11 @@ struct venue {
 	/* Takes over the syscall filter's listener, in any case. */
 	int (*adopt_listener)(void *arg, int listener, struct error *err);
 	void *arg;
-	/* If set, there are no handles. The command's process stays on the host and calls this, to
-	 * execute a program that makes the sandbox. It returns only on failure. */
-	int (*become)(void *arg, struct error *err);
-	/* If set, there are none either, and this takes the place of runner_main. */
+	/* If set, there are no handles, and this takes the place of runner_main. */
 	void (*runner)(const struct runner *runner);
+	/* For runner_wrap: the command's process stays on the host and calls this, to execute a
+	 * program that makes the sandbox. It returns only on failure. */
+	int (*become)(void *arg, struct error *err);
 };
 
 /* Call before opening anything: undoes what the caller's own caller may have left unusual. */

@@ -6,34 +6,8 @@
 #include "sys/lent.h"
 #include "sys/privileges.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <sched.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-
-/* Past the standard three, only pipes get in, as for <(command) and make's job server. */
-static int withhold_descriptors(struct error *err)
-{
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (lent_check(fd, err) < 0)
-			return -1;
-	DIR *dir = opendir("/proc/self/fd");
-	if (!dir)
-		return fail_errno(err, "cannot list the open descriptors");
-	errno = 0;
-	for (const struct dirent *entry = NULL; errno == 0 && (entry = readdir(dir));) {
-		int fd = (int)strtol(entry->d_name, NULL, 10);
-		struct stat st;
-		if (fd > STDERR_FILENO && fstat(fd, &st) == 0 && !S_ISFIFO(st.st_mode))
-			fcntl(fd, F_SETFD, FD_CLOEXEC);
-	}
-	int result = errno == 0 ? 0 : fail_errno(err, "cannot withhold a descriptor");
-	closedir(dir);
-	return result;
-}
 
 static int become_account(const struct venue *venue, int tty, struct error *err)
 {
@@ -75,12 +49,6 @@ static int prepare_command(const struct runner *runner, int tty, struct error *e
 	/* A group of its own under the runner's session, or the kernel would not let it stop. */
 	if (setpgid(0, 0) < 0 || (tty >= 0 && tcsetpgrp(tty, getpid()) < 0))
 		return fail_errno(err, "cannot start a process group");
-	if (runner->venue->become) {
-		sigprocmask(SIG_SETMASK, &runner->mask, NULL);
-		return runner->venue->become(runner->venue->arg, err) < 0
-			       ? -1
-			       : fail(err, NO_REMEDY, "the sandbox did not start");
-	}
 	if (become_account(runner->venue, tty, err) < 0 || settle_in(runner->command, err) < 0)
 		return -1;
 	if (sigprocmask(SIG_SETMASK, &runner->mask, NULL) < 0)
@@ -110,22 +78,12 @@ static int enter(const struct venue *venue, struct error *err)
 	return handles_enter_namespaces(venue->handles, err);
 }
 
-int runner_detach(const struct runner *runner, int *tty, struct error *err)
-{
-	*tty = -1;
-	if (setsid() < 0)
-		return fail_errno(err, "cannot start a session");
-	if (runner->terminal && (*tty = terminal_adopt(runner->terminal, err)) < 0)
-		return -1;
-	return withhold_descriptors(err);
-}
-
 /* Returns the command's pid. */
 static pid_t start_command(const struct runner *runner, struct error *err)
 {
 	int tty = -1;
 	if (runner_detach(runner, &tty, err) < 0 ||
-	    (!runner->venue->become && enter(runner->venue, err) < 0))
+	    enter(runner->venue, err) < 0)
 		return -1;
 	pid_t pid = fork();
 	if (pid == 0)

@@ -20,6 +20,9 @@ struct runner {
 /* Call in a new child, with every signal blocked. */
 _Noreturn void runner_main(const struct runner *runner);
 
-/* Its first step: leaves the caller's session for the pty's, which is then *TTY, or else -1; and
+/* The same for a venue that has `become`. */
+_Noreturn void runner_wrap(const struct runner *runner);
+
+/* Their first step: leaves the caller's session for the pty's, which is then *TTY, or else -1; and
  * marks close-on-exec each descriptor that may not enter. */
 MUST_CHECK int runner_detach(const struct runner *runner, int *tty, struct error *err);

@@ -52,14 +52,14 @@ static int render(const struct plan *plan, struct arena *arena, struct rendering
 	return make_command(plan, 0, arena, &rendering->command, err);
 }
 
-static int wrap(struct plan *plan, int proxy_port, struct wrapper *wrapper, struct error *err)
+static int wrap(struct plan *plan, int proxy_port, string_vec *wrapper, struct error *err)
 {
 	struct rendering rendering = { 0 };
 	const char *path = arena_format(&plan->arena, err, "%s" PROFILE_FILE, plan->stage);
 	if (!path || render(plan, &plan->arena, &rendering, err) < 0 ||
 	    stage_write(path, rendering.profile, strlen(rendering.profile), err) < 0)
 		return -1;
-	return make_command(plan, proxy_port, &plan->arena, &wrapper->command, err);
+	return make_command(plan, proxy_port, &plan->arena, wrapper, err);
 }
 
 int seatbelt_run(struct plan *plan, const struct command *command,

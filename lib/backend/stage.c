@@ -1,6 +1,7 @@
 #include "backend/stage.h"
 
 #include "backend/bridge.h"
+#include "backend/runner.h"
 #include "backend/view.h"
 #include "plan/in_place.h"
 #include "plan/network.h"
@@ -12,13 +13,15 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
-#define LAUNCH_FILE STAGE_TMP "/launch"
+#define LAUNCH_FILE STAGE_TMP "/.warden-launch"
 
 struct stage {
 	struct plan *plan;
 	const struct command *command;
-	struct wrapper wrapper;
+	int proxy_port;
+	string_vec wrapper;
 };
 
 int stage_add_launcher(const struct plan *plan, struct arena *arena, string_vec *command,
@@ -92,7 +95,7 @@ int stage_make_environment(struct plan *plan, enum environment_rule rule, int pr
 }
 
 /* The command's variables and arguments go by a file: the wrapper is not confined, and must obey
- * neither a variable such as NODE_OPTIONS nor a shell's quoting. */
+ * neither a variable such as DYLD_INSERT_LIBRARIES nor a shell's quoting. */
 static int become_wrapper(void *arg, struct error *err)
 {
 	const struct stage *stage = arg;
@@ -100,17 +103,27 @@ static int become_wrapper(void *arg, struct error *err)
 	struct plan *plan = stage->plan;
 	const char *path = arena_format(&plan->arena, err, "%s" LAUNCH_FILE, plan->stage);
 	if (!path ||
-	    stage_make_environment(plan, command->environment, stage->wrapper.proxy_port, err) < 0)
+	    stage_make_environment(plan, command->environment, stage->proxy_port, err) < 0)
 		return -1;
 	struct launch launch = { command->program, command->argv, environ,
 				 command->working_dir ? command->working_dir : plan->working_dir,
 				 command->environment == ENVIRONMENT_EXEC };
 	if (launch_write(path, &launch, err) < 0)
 		return -1;
-	char *const *words = (char *const *)stage->wrapper.command.items;
-	char *const *variables = (char *const *)stage->wrapper.environment.items;
-	execve(words[0], words, variables ? variables : (char *const[]){ NULL });
+	char *const *words = (char *const *)stage->wrapper.items;
+	execve(words[0], words, (char *const[]){ NULL });
 	return fail_errno(err, "cannot run %s", words[0]);
+}
+
+/* warden-launch removes its file. If that is still there, the exit code is the wrapper's own. */
+static int check_launched(const struct stage *stage, struct error *err)
+{
+	char path[PATH_MAX];
+	text_cut(path, sizeof(path), "%s" LAUNCH_FILE, stage->plan->stage);
+	if (access(path, F_OK) < 0)
+		return 0;
+	return fail(err, "\"warden plan\" shows what it was given", "%s did not start the command",
+		    stage->wrapper.items[0]);
 }
 
 static int perform(struct stage *stage, const struct supervisor *supervisor, stage_wrap *wrap,
@@ -123,15 +136,16 @@ static int perform(struct stage *stage, const struct supervisor *supervisor, sta
 		return -1;
 	struct venue venue = { .account = &plan->policy.account,
 			       .user_space = -1,
+			       .runner = runner_wrap,
 			       .become = become_wrapper,
 			       .arg = stage };
-	int port = stage->wrapper.proxy_port = bridge_port(bridge);
+	stage->proxy_port = bridge_port(bridge);
 	int status = -1;
 	if (stage_furnish(plan, err) == 0 && view_prepare_host(plan, NULL, err) == 0 &&
-	    wrap(plan, port, &stage->wrapper, err) == 0)
+	    wrap(plan, stage->proxy_port, &stage->wrapper, err) == 0)
 		status = job_run(&venue, supervisor->base, stage->command, err);
 	bridge_stop(bridge);
-	return status;
+	return status >= 0 && WIFEXITED(status) && check_launched(stage, err) < 0 ? -1 : status;
 }
 
 int stage_run(struct plan *plan, const struct command *command, const struct supervisor *supervisor,

@@ -4,17 +4,9 @@
 
 #include "backend/backend.h"
 
-struct wrapper {
-	string_vec command;     /* starts with an absolute path, and ends with NULL */
-	string_vec environment; /* all that it gets, as NAME=VALUE, ending with NULL; or empty */
-	int proxy_port; /* where on 127.0.0.1 the sandbox finds the proxy, if not on the host's port
-			 */
-};
-
-/* Fills WRAPPER from PLAN's arena, once the stage exists. The proxy is on PROXY_PORT of the host's
- * 127.0.0.1; that is 0 if the plan has none. */
-typedef int stage_wrap(struct plan *plan, int proxy_port, struct wrapper *wrapper,
-		       struct error *err);
+/* Fills WRAPPER, a command that starts with an absolute path, from PLAN's arena, once the stage
+ * exists. The proxy is on PROXY_PORT of the host's 127.0.0.1; that is 0 if the plan has none. */
+typedef int stage_wrap(struct plan *plan, int proxy_port, string_vec *wrapper, struct error *err);
 
 /* Appends to COMMAND what the wrapper is to run, and a NULL. No word needs quoting. */
 MUST_CHECK int stage_add_launcher(const struct plan *plan, struct arena *arena, string_vec *command,

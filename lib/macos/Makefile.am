@@ -1,6 +1,8 @@
 # What macOS has in the place of the sources under "if LINUX".
 if MACOS
 AM_CPPFLAGS += -I$(top_srcdir)/lib/macos/include -include $(top_srcdir)/lib/macos/compat.h
+# For the HEADER of a DNS message.
+AM_CPPFLAGS += -DBIND_8_COMPAT
 
 lib_libsys_la_SOURCES += \
 	lib/macos/compat.c lib/macos/compat.h \
@@ -10,6 +12,7 @@ lib_libsys_la_SOURCES += \
 	lib/macos/privileges.c \
 	lib/macos/signals.c
 helper_proxy_warden_proxy_SOURCES += helper/proxy/confine_macos.c
+helper_proxy_warden_proxy_LDADD += -lresolv
 pam_module_pam_warden_la_SOURCES += pam_module/pam_warden_macos.c
 pam_module_pam_warden_la_LDFLAGS += -export-symbols-regex '^pam_sm_'
 endif

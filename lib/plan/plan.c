@@ -146,7 +146,7 @@ static int plan_files(struct plan *plan, struct error *err)
 	if ((plan->policy.use == POLICY_EXEC && find_writable(plan, err) < 0) ||
 	    find_home(plan, err) < 0 || builtin_add_protections(&planner, err) < 0 ||
 	    rules_add_policy(&planner, err) < 0 || builtin_add_furniture(&planner, err) < 0 ||
-	    sockets_add_masks(&planner, err) < 0 || aliases_add_mounts(&planner, err) < 0 ||
+	    (!ON_MACOS && sockets_add_masks(&planner, err) < 0) || aliases_add_mounts(&planner, err) < 0 ||
 	    plan_settle(plan, err) < 0 || aliases_check_places(plan, err) < 0)
 		return -1;
 	if (!container_image(plan) &&
@@ -244,7 +244,7 @@ static int build(struct plan *plan, struct error *err)
 	    (plan->policy.use == POLICY_ACCOUNT && !container_image(plan) &&
 	     check_shell(plan, err) < 0) ||
 	    plan_add_variable(plan, "SHELL", plan->shell, err) < 0 ||
-	    network_plan_build(plan, err) < 0 || syscall_plan_build(plan, err) < 0 ||
+	    network_plan_build(plan, err) < 0 || (!ON_MACOS && syscall_plan_build(plan, err) < 0) ||
 	    guard_plan_build(plan, err) < 0 || ssh_keys_plan_build(plan, err) < 0)
 		return -1;
 	VEC_EACH (variable, settings_list(values, "environment.set"))

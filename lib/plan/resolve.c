@@ -1,6 +1,7 @@
 #include "plan/resolve.h"
 
 #include "sys/path.h"
+#include "sys/platform.h"
 #include "sys/text.h"
 
 #include <string.h>
@@ -115,9 +116,12 @@ static int step(struct walk *walk, struct stat *st, struct error *err)
 			return finish_missing(walk, &dir, err);
 		return fail_errno(err, "cannot inspect %s", walk->done);
 	}
+	char target[PATH_MAX] = "";
+	/* On macOS a name has many spellings, and a rule must use the one that the kernel does. */
+	if (ON_MACOS && !S_ISLNK(st->st_mode) && realpath(walk->done, target))
+		memcpy(walk->done, target, sizeof(target));
 	if (!S_ISLNK(st->st_mode))
 		return 1;
-	char target[PATH_MAX] = "";
 	bool too_many = walk->out->links.count == LINK_LIMIT;
 	if (too_many || readlink(walk->done, target, sizeof(target) - 1) < 0) {
 		/* Unless it has just been replaced, what it leads to would go without its rule. */

@@ -26,10 +26,10 @@ int message_send(int socket, const void *data, size_t size, const int *fds, size
 	}
 	if (fd_count > 0) {
 		message.msg_control = &rights;
-		message.msg_controllen = CMSG_SPACE(sizeof(int) * fd_count);
+		message.msg_controllen = (socklen_t)CMSG_SPACE(sizeof(int) * fd_count);
 		rights.header.cmsg_level = SOL_SOCKET;
 		rights.header.cmsg_type = SCM_RIGHTS;
-		rights.header.cmsg_len = CMSG_LEN(sizeof(int) * fd_count);
+		rights.header.cmsg_len = (socklen_t)CMSG_LEN(sizeof(int) * fd_count);
 		memcpy(rights.space + CMSG_LEN(0), fds, sizeof(int) * fd_count);
 	}
 	return TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT)) < 0 ? -1

@@ -1,0 +1,70 @@
+#!/usr/bin/env bats
+# Compiles Warden for macOS with zig, which has Apple's headers and the list of libSystem's symbols.
+# For PAM and the other libraries it takes this machine's headers, and leaves their symbols open.
+# It has no resolver's headers, so the proxy's two files about DNS messages are left out.
+# shellcheck disable=SC2016 # make expands these
+
+load helpers
+
+SOURCE=/usr/src/warden
+
+setup() {
+	needs zig llvm-nm
+	ZIG=$(zig env | sed -n 's/.*lib_dir"\? *[=:] "\(.*\)".*/\1/p')
+	mkdir -p /tmp/macos && cd /tmp/macos || return
+}
+
+# sources TARGET...: what the Makefile builds them from on macOS. configure would take a minute.
+sources() {
+	sed -E '/^@SET_MAKE@/d; s/@(MACOS_TRUE|LINUX_FALSE)@//g; s/^@[A-Za-z_]+_(TRUE|FALSE)@/#/' \
+		"$SOURCE/Makefile.in" >lists.mk
+	make -sf lists.mk SHELL=/bin/sh --eval "list: ; @echo \$(filter %.c,$(printf '$(%s_SOURCES) ' "$@"))" list |
+		tr ' ' '\n' | grep -vE '^helper/proxy/(names|query)\.c'
+}
+
+# resolves TARGET...: each symbol that they use is defined once in them, or is libSystem's or a
+# library's.
+resolves() {
+	local objects libraries='^_(config_|ev(ent|buffer|dns|util)_|json_|jansson_|pam_|SHA1|llhttp_|names_'
+	libraries+='|[id]2[id]_|(ASN1|BIO|BN|CRYPTO|EC|ERR|EVP|GENERAL|OBJ|OPENSSL|PEM|RAND|SSL|TLS|X509|X509V3)_)'
+	mapfile -t objects < <(sources "$@" | sed 's/c$/o/')
+	llvm-nm -Agj --defined-only "${objects[@]}" | awk '{ print $2 }' | sort >defined
+	llvm-nm -Aju "${objects[@]}" | awk '{ print $2 }' | sort -u >used
+	grep -qx _open used
+	run -0 uniq -d defined
+	output_is ''
+	grep -oE '_[A-Za-z0-9_$]+' "$ZIG/libc/darwin/libSystem.tbd" | sort -u - defined >known
+	run -1 grep -vE "$libraries" < <(comm -23 used known)
+}
+
+@test "all that macOS gets compiles without a warning" {
+	mkdir -p include/openssl
+	ln -s /usr/include/{event2,jansson.h,jansson_config.h,libconfig.h,security,sha1.h} include
+	ln -s /usr/include/{,"$(gcc -print-multiarch)"/}openssl/*.h include/openssl
+	sources lib_lib{sys,warden}_la shell_{warden_warden,wsh_wsh} pam_module_pam_warden_la \
+		helper_{proxy_warden_proxy,launch_warden_launch} >files
+	grep -q lib/macos/compat.c files
+	# One run for a directory, since starting zig costs more than compiling a file.
+	for dir in $(xargs dirname <files | sort -u); do
+		mkdir -p "$dir"
+		sed -n "s|^$dir/[^/]*$|$SOURCE/&|p" files | xargs env -C "$dir" \
+			zig clang -target arm64-apple-macos11.0 -c -std=gnu11 -Werror -Wall -Wextra \
+			-Wshadow -Wformat=2 -Wconversion -Wvla -Wundef -Wmissing-prototypes \
+			-Wno-missing-field-initializers \
+			-DWARDEN_{BIN,LIBEXEC,DATA,SYSCONF,LOCALSTATE}DIR='"/usr/local"' \
+			-include "$SOURCE/.build/config.h" -include "$SOURCE/lib/macos/compat.h" \
+			-iquote"$SOURCE"{,/lib} -I"$SOURCE/lib/macos/include" -nostdinc \
+			-isystem"$ZIG"/{include,libc/include/any-macos-any} \
+			-isystem"$PWD/include" -isystem/usr/share/include/llhttp
+	done
+}
+
+@test "the programs and the module need nothing of Linux" {
+	resolves shell_warden_warden lib_lib{warden,sys}_la
+	resolves helper_proxy_warden_proxy lib_lib{warden,sys}_la
+	resolves shell_wsh_wsh lib_libsys_la
+	resolves helper_launch_warden_launch lib_libsys_la
+	resolves pam_module_pam_warden_la lib_libsys_la
+	run -0 grep pam_sm_ defined
+	output_is $'_pam_sm_acct_mgmt\n_pam_sm_close_session\n_pam_sm_open_session'
+}
