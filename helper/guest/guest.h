@@ -37,8 +37,8 @@ MUST_CHECK int limits_verify(const struct session *request, struct error *err);
 
 /* Puts a pty in the place of the terminal that ORDER has just lent. */
 MUST_CHECK int pty_interpose(const struct guest_order *order, struct error *err);
-/* For gVisor, whose own /dev/tty does not open. */
-MUST_CHECK int pty_link_tty(struct error *err);
+/* There, /dev/tty does not open, and keys such as Ctrl-C send no signal. */
+MUST_CHECK int pty_suit_gvisor(struct error *err);
 /* Call in the command's process. */
 MUST_CHECK int pty_take_foreground(struct error *err);
 MUST_CHECK int pty_start_relay(struct error *err);

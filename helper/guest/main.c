@@ -122,7 +122,7 @@ static int start(struct guest *guest, struct error *err)
 					      REQUEST_SIZE_LIMIT, &guest->request.size, err);
 	if (!guest->request.records || limits_verify(&guest->request, err) < 0 ||
 	    relay_listen(guest, err) < 0 ||
-	    (session_value(&guest->request, REQUEST_EMULATED, NULL) && pty_link_tty(err) < 0) ||
+	    (session_value(&guest->request, REQUEST_EMULATED, NULL) && pty_suit_gvisor(err) < 0) ||
 	    become_caller(guest, err) < 0)
 		return -1;
 	guest->command = fork();

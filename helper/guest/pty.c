@@ -18,7 +18,8 @@ static struct {
 	int slave; /* kept open, so that the master never reads an error */
 	pthread_mutex_t output;
 	char name[64];
-} pty = { -1, -1, -1, PTHREAD_MUTEX_INITIALIZER, "" };
+	bool emulated;
+} pty = { -1, -1, -1, PTHREAD_MUTEX_INITIALIZER, "", false };
 
 static int open_pty(const struct guest_order *order)
 {
@@ -42,8 +43,9 @@ int pty_interpose(const struct guest_order *order, struct error *err)
 	return 0;
 }
 
-int pty_link_tty(struct error *err)
+int pty_suit_gvisor(struct error *err)
 {
+	pty.emulated = true;
 	if (pty.slave >= 0 && (unlink("/dev/tty") < 0 || symlink(pty.name, "/dev/tty") < 0))
 		return fail_errno(err, "cannot replace /dev/tty");
 	return 0;
@@ -100,6 +102,36 @@ static void *relay_output(void *unused)
 	return unused;
 }
 
+static void signal_foreground(int number)
+{
+	pid_t group = tcgetpgrp(pty.slave);
+	if (group > 1)
+		kill(-group, number);
+}
+
+/* Takes out of KEYS those that stand for a signal, and sends it. Returns how many are left. */
+static size_t act_on_keys(char *keys, size_t count)
+{
+	static const int signals[][2] = { { VINTR, SIGINT },
+					  { VQUIT, SIGQUIT },
+					  { VSUSP, SIGTSTP } };
+	struct termios modes;
+	if (!pty.emulated || tcgetattr(pty.slave, &modes) < 0 || !(modes.c_lflag & ISIG))
+		return count;
+	size_t kept = 0;
+	for (size_t i = 0; i < count; i++) {
+		int number = 0;
+		for (size_t j = 0; j < ARRAY_SIZE(signals); j++)
+			if (keys[i] && (cc_t)keys[i] == modes.c_cc[signals[j][0]])
+				number = signals[j][1];
+		if (number)
+			signal_foreground(number);
+		else
+			keys[kept++] = keys[i];
+	}
+	return kept;
+}
+
 static void *relay_keys(void *unused)
 {
 	char chunk[CHUNK];
@@ -111,7 +143,7 @@ static void *relay_keys(void *unused)
 			break;
 		if (got == 0)
 			chunk[got++] = (char)modes.c_cc[VEOF];
-		if (file_write_all(pty.master, chunk, (size_t)got) < 0)
+		if (file_write_all(pty.master, chunk, act_on_keys(chunk, (size_t)got)) < 0)
 			break;
 	}
 	return unused;
@@ -127,12 +159,8 @@ int pty_start_relay(struct error *err)
 
 void pty_resize(const struct winsize *size)
 {
-	if (pty.slave < 0 || ioctl(pty.master, TIOCSWINSZ, size) < 0)
-		return;
-	/* gVisor does not send the signal itself. */
-	pid_t group = tcgetpgrp(pty.slave);
-	if (group > 1)
-		kill(-group, SIGWINCH);
+	if (pty.slave >= 0 && ioctl(pty.master, TIOCSWINSZ, size) == 0 && pty.emulated)
+		signal_foreground(SIGWINCH);
 }
 
 void pty_drain(void)

@@ -54,11 +54,17 @@ static int hide_secrets(struct planner *planner, struct error *err)
 	bool moved = plan->policy.use == POLICY_EXEC &&
 		     account_by_uid(plan->policy.account.uid, &listed, err) == 0 &&
 		     strcmp(listed.home, plan->policy.account.home) != 0;
-	for (const char *const *path = always_hidden; *path; path++)
+	/* An engine cannot cover one that appears later, and a login would end over ~/.gnupg. */
+	bool makes = plan->policy.use == POLICY_ACCOUNT && !ON_MACOS &&
+		     strcmp(policy_backend(&plan->policy), "bubblewrap") != 0;
+	for (const char *const *path = always_hidden; *path; path++) {
+		hide.creates = makes && **path == '~' ? S_IFDIR | 0700 : 0;
 		if (protect(planner, &hide, plan->home, *path, &planner->secrets, err) < 0 ||
 		    (moved &&
 		     protect(planner, &hide, listed.home, *path, &planner->secrets, err) < 0))
 			return -1;
+	}
+	hide.creates = 0;
 
 	/* Dotfile managers keep the files elsewhere, and put links here. */
 	struct wish targets = hide;

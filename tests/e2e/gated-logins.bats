@@ -66,6 +66,12 @@ refuses() {
 	confines 'timeout 60 script -qec "exec login -f $1" /dev/null'
 }
 
+@test "a login goes on when a program makes a directory that is always hidden" {
+	run -0 as_agent 'mkdir -p ~/.gnupg; touch ~/.gnupg/key || echo refused; touch ~/free && echo made'
+	output_has $'refused\nmade'
+	[[ ! -e /home/agent/.gnupg/key ]]
+}
+
 @test "sftp is inside, and sshd forwards nothing" {
 	scp /etc/hostname agent@localhost:copy
 	cmp /etc/hostname copy
