@@ -1,6 +1,7 @@
 #include "pam_module/terminal.h"
 
 #include "sys/file.h"
+#include "sys/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -59,13 +60,6 @@ static bool was_asked_for_pty(void)
 	return false;
 }
 
-static bool is_one_of(const char *service, const char *const *names)
-{
-	while (*names && strcmp(service, *names) != 0)
-		names++;
-	return *names != NULL;
-}
-
 static bool keeps_terminal_apart(const char *service)
 {
 	/* These give every command a new session and streams, even when run from a terminal. */
@@ -73,10 +67,10 @@ static bool keeps_terminal_apart(const char *service)
 	static const char *const sudos[] = { "sudo", "sudo-i", NULL };
 	static const char *const sus[] = { "su", "su-l", "runuser", "runuser-l", NULL };
 	/* login's terminal is its own, and is hung up when the session's leader ends. */
-	return is_one_of(service, daemons) ||
+	return text_is_among(service, daemons) ||
 	       (strcmp(service, "login") == 0 && getsid(0) == getpid()) ||
-	       (is_one_of(service, sudos) && holds(is_master_of_held_pty, 0)) ||
-	       (is_one_of(service, sus) && was_asked_for_pty());
+	       (text_is_among(service, sudos) && holds(is_master_of_held_pty, 0)) ||
+	       (text_is_among(service, sus) && was_asked_for_pty());
 }
 
 int terminal_withhold(const struct login *login, struct error *err)

@@ -6,13 +6,6 @@
 #include <ctype.h>
 #include <string.h>
 
-static bool is_among(const char *word, const char *const *list)
-{
-	while (*list && strcmp(word, *list) != 0)
-		list++;
-	return *list != NULL;
-}
-
 /* Global options are neither bundled nor abbreviated. */
 static bool takes_value(const char *option)
 {
@@ -28,7 +21,7 @@ static bool takes_value(const char *option)
 		"--shallow-file",
 		NULL,
 	};
-	return is_among(option, options);
+	return text_is_among(option, options);
 }
 
 struct git_line git_line_split(char **argv)
@@ -41,7 +34,7 @@ struct git_line git_line_split(char **argv)
 		return line;
 	}
 	for (line.words++; *line.words && **line.words == '-'; line.words++) {
-		if (is_among(*line.words, only_print))
+		if (text_is_among(*line.words, only_print))
 			return line;
 		line.words += takes_value(*line.words) && line.words[1];
 	}
@@ -78,8 +71,8 @@ bool git_line_is_plain(const struct git_line *line)
 		"get", "--get", "--get-all", "--get-regexp", "list", "--list", "-l", NULL,
 	};
 	if (strcmp(line->command, "config") == 0)
-		return line->words[1] && is_among(line->words[1], reading);
-	return is_among(line->command, commands);
+		return line->words[1] && text_is_among(line->words[1], reading);
+	return text_is_among(line->command, commands);
 }
 
 /* Unquotes the word at TEXT in place, and returns what follows it. */

@@ -67,6 +67,12 @@ struct client {
 	struct websocket websocket;
 };
 
+/* Whether it came by a port of host_ports or publish. */
+static inline bool client_is_forwarded(const struct client *client)
+{
+	return client->via == VIA_HOST_PORT || client->via == VIA_PUBLISH;
+}
+
 /* Takes over FD in any case. Returns a client that PROXY owns, or NULL. */
 MUST_CHECK struct client *client_new(struct proxy *proxy, int fd, enum via via, client_step *first);
 void client_free(struct client *client);

@@ -52,15 +52,10 @@ void gate_describe(const struct decision *decision, struct record *record)
 		RECORD_SET(record->address, address_text(&decision->address).text);
 }
 
-static bool is_forwarded(const struct client *client)
-{
-	return client->via == VIA_HOST_PORT || client->via == VIA_PUBLISH;
-}
-
 static struct decision decide(const struct client *client)
 {
 	const struct network_rules *rules = rules_of(client);
-	if (!is_forwarded(client))
+	if (!client_is_forwarded(client))
 		return network_decide(rules, &client->target);
 	const port_vec *ports = client->via == VIA_PUBLISH ? &rules->publish : &rules->host_ports;
 	bool listed = ports_hold(ports, client->target.port);
@@ -73,7 +68,7 @@ struct decision gate_decide_address(const struct client *client, const struct ad
 	/* What is dialled then is the administrator's choice. But an upstream on this host would go
 	 * on to an address that the client has written. */
 	struct address written;
-	if (is_forwarded(client) ||
+	if (client_is_forwarded(client) ||
 	    (client->through_upstream && !target_address(&client->target, &written)))
 		return (struct decision){ .allowed = true };
 	return network_decide_address(rules_of(client),
@@ -154,8 +149,8 @@ enum step gate_conclude(struct client *client, const struct admission *admission
 		return client->other_name ? client_then(client, admission->next)
 					  : client_abort(client);
 	}
-	client->through_upstream =
-		!is_forwarded(client) && network_uses_upstream(rules_of(client), &client->target);
+	client->through_upstream = !client_is_forwarded(client) &&
+				   network_uses_upstream(rules_of(client), &client->target);
 	return client_then(client, admission->next);
 }
 
@@ -207,7 +202,7 @@ void gate_record_allowed(struct client *client)
 	struct decision decision = decide(client);
 	struct record record = record_of_attempt(client);
 	gate_describe(&decision, &record);
-	if (!is_forwarded(client) && !client->through_upstream)
+	if (!client_is_forwarded(client) && !client->through_upstream)
 		RECORD_SET(record.address, address_text(&client->address).text);
 	journal_add(client->proxy, &record);
 }
@@ -254,7 +249,7 @@ static bool may_stay(const struct client *client, bool upstream_moved)
 		return true;
 	if (!decide(client).allowed)
 		return false;
-	if (is_forwarded(client))
+	if (client_is_forwarded(client))
 		return true;
 	if (client->other_name) {
 		struct target other = other_target(client);

@@ -78,15 +78,10 @@ static enum step screen(struct client *client)
 	}
 }
 
-static bool is_forwarded(const struct client *client)
-{
-	return client->via == VIA_HOST_PORT || client->via == VIA_PUBLISH;
-}
-
 /* Port 80 carries HTTP, so each request on it is read and decided. */
 static bool carries_http(const struct client *client)
 {
-	return client->target.port == PORT_HTTP && !is_forwarded(client);
+	return client->target.port == PORT_HTTP && !client_is_forwarded(client);
 }
 
 static enum step established(struct client *client)
@@ -102,13 +97,13 @@ static enum step established(struct client *client)
 	if (carries_http(client))
 		return http_start(client, &client->target);
 	client_limit_idling(client);
-	return client_then(client, is_forwarded(client) ? tunnel_relay : screen);
+	return client_then(client, client_is_forwarded(client) ? tunnel_relay : screen);
 }
 
 static enum step admitted(struct client *client)
 {
 	client_hang_up(client);
-	client->routed = !is_forwarded(client) &&
+	client->routed = !client_is_forwarded(client) &&
 			 routes_find(routing_routes(client->proxy), &client->target);
 	/* A route's host is dialled only for a request that is allowed. */
 	if (client->routed)

@@ -12,7 +12,6 @@
 
 #define BASES_DIR WARDEN_DATADIR "/seatbelt"
 #define BASE_MAX_SIZE (1 << 20)
-#define BOM "\xef\xbb\xbf"
 /* A longer string makes the whole profile invalid. */
 #define STRING_MAX_SIZE 1023
 
@@ -25,7 +24,8 @@ int profile_filter(const struct profile *profile, const char *kind, const char *
 		if (*at < ' ' || *at == 0x7f)
 			size += fprintf(profile->out, "\\x%02x", *at);
 		else
-			size += fprintf(profile->out, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
+			size += fprintf(profile->out, "%s%c", *at == '"' || *at == '\\' ? "\\" : "",
+					*at);
 	}
 	fputs("\")", profile->out);
 	if (size <= STRING_MAX_SIZE)
@@ -46,7 +46,7 @@ static int put_base(const struct profile *profile)
 				       ? NULL
 				       : file_read(path, BASE_MAX_SIZE, &size, profile->err);
 	if (text && strlen(text) == size && strstr(text, "(version")) {
-		fputs(text + (text_starts_with(text, BOM) ? strlen(BOM) : 0), profile->out);
+		fputs(text + text_bom_size(text), profile->out);
 		return 0;
 	}
 	if (text)
@@ -86,13 +86,12 @@ static void put_devices(const struct profile *profile)
 	      "(allow file-read* file-write-data (subpath \"/dev/fd\"))\n"
 	      "(allow file-read-metadata file-ioctl (regex \"^/dev/ttys[0-9]+$\"))\n",
 	      profile->out);
-	fputs(!profile->plan->enable_pty
-		      ? "(deny pseudo-tty)\n"
-		      : "(allow pseudo-tty)\n"
-			"(allow file-read* file-write* file-ioctl\n"
-			"  (literal \"/dev/ptmx\")\n"
-			"  (require-all (regex \"^/dev/ttys[0-9]+$\") "
-			"(extension \"com.apple.sandbox.pty\")))\n",
+	fputs(!profile->plan->enable_pty ? "(deny pseudo-tty)\n"
+					 : "(allow pseudo-tty)\n"
+					   "(allow file-read* file-write* file-ioctl\n"
+					   "  (literal \"/dev/ptmx\")\n"
+					   "  (require-all (regex \"^/dev/ttys[0-9]+$\") "
+					   "(extension \"com.apple.sandbox.pty\")))\n",
 	      profile->out);
 }
 

@@ -224,10 +224,7 @@ json_t *guard_describe(const struct plan *plan)
 				  json_text(guard->path), "deny", !guard->wrapper[0], "wrapper",
 				  guard->wrapper[0] ? json_text(guard->wrapper) : json_null(),
 				  "origin", json_text(guard->rule));
-		if (json_array_append_new(list, entry) < 0) {
-			json_decref(list);
-			return NULL;
-		}
+		list = json_append(list, entry);
 	}
 	return list;
 }

@@ -94,9 +94,9 @@ struct audit *audit_new(const struct account *account, bool one_shot, struct err
 		return NULL;
 	}
 	*audit = (struct audit){ .dir = take_fd(&dir),
-				 .allowed = { 10000, 10000, 5 },
-				 .denied = { 1000, 1000, 1 },
-				 .claimed = { 100, 100, 1 } };
+				 .allowed = { 10000, 10000, 5, 0 },
+				 .denied = { 1000, 1000, 1, 0 },
+				 .claimed = { 100, 100, 1, 0 } };
 	text_cut(audit->account, sizeof(audit->account), "%s", account->name);
 	text_cut(audit->file, sizeof(audit->file),
 		 one_shot ? AUDIT_ONE_SHOT_FILE : "%s" AUDIT_SUFFIX, account->name);

@@ -41,6 +41,13 @@ bool text_starts_with(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+bool text_is_among(const char *text, const char *const *list)
+{
+	while (*list && strcmp(text, *list) != 0)
+		list++;
+	return *list != NULL;
+}
+
 size_t text_bom_size(const char *text)
 {
 	return text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;

@@ -16,5 +16,8 @@ void text_make_printable(char *text);
 
 bool text_starts_with(const char *text, const char *prefix);
 
+/* Whether TEXT is in LIST, which ends with NULL. */
+bool text_is_among(const char *text, const char *const *list);
+
 /* The size of the byte order mark that some editors put at TEXT's start, or 0. */
 size_t text_bom_size(const char *text);
