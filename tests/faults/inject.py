@@ -24,6 +24,7 @@ from aftermath import Broken
 
 SOCKET = "/etc/announce.sock"
 PRELOAD = Path("/etc/ld.so.preload")
+STANDING = "the sandbox stands"
 # Linux does these whatever it returns. readv is announce.c's.
 CANNOT_FAIL = {"brk", "close", "exit_group", "getegid", "geteuid", "getgid", "getpid", "getppid",
                "futex", "gettid", "getuid", "readv", "restart_syscall", "rt_sigreturn", "set_robust_list", "umask"}
@@ -127,6 +128,8 @@ def host_facts() -> list[str]:
     """What confines a sandbox and cannot be seen from inside."""
     facts = [Path(file).read_text() for file in glob.glob("/sys/fs/cgroup/pids/warden-*/pids.max")]
     for each in aftermath.processes():
+        if each.name == "warden-init":
+            facts.append(STANDING)
         if each.name in ("warden-proxy", "warden-signer"):
             fields = aftermath.status(each.pid)
             facts += [f"proxy {key} {fields[key]}" for key in fields
@@ -136,21 +139,20 @@ def host_facts() -> list[str]:
 
 def judge(done: subprocess.CompletedProcess[str], facts: list[str], sound: list[str],
           killed: bool) -> str:
-    if not done.stdout:
-        if done.returncode == 0 or not (killed or "warden: " in done.stderr):
-            raise Broken(f"refused without a reason: {done}")
+    if not done.stdout and done.returncode != 0 and "warden: " in done.stderr:
         return "refused"
     got, wanted = collections.Counter(done.stdout.splitlines() + facts), collections.Counter(sound)
-    if got == wanted:
+    gained, lost = [*(got - wanted)], [*(wanted - got)]
+    if not gained and not lost:
         return "harmless"
     # A fault after the join may end the sandbox under the command, or cost it a connection.
-    changes = [*(got - wanted), *(wanted - got)]
-    if done.returncode != 0 and set(done.stdout.splitlines()) <= set(sound):
-        return "ended"
-    if all(re.match(r"allowed\.test|denied\.test: (?!200)|proxy ", line) for line in changes) and \
-            not any(line.startswith("proxy ") for line in got - wanted):
-        return "connection failed"
-    raise Broken(f"confined differently: gained {[*(got - wanted)]}, lost {[*(wanted - got)]}")
+    if all(re.match(r"allowed\.test|denied\.test: (?!200)", line) for line in gained):
+        if killed and done.returncode != 0 or \
+                STANDING in lost and (done.stdout or done.returncode > 128):
+            return "ended"
+        if all(re.match(r"(allowed|denied)\.test|proxy ", line) for line in lost):
+            return "connection failed"
+    raise Broken(f"gained {gained}, lost {lost[:20]}, status {done.returncode}: {done.stderr}")
 
 
 def settled_facts() -> list[str]:

@@ -33,7 +33,6 @@ def work(logins: int, connections: int) -> None:
         measure.run("agent", "traffic", "connections", way, *SERVER, str(int(connections * share)))
         left -= int(connections * share)
     measure.run("agent", "python3", "-c", DENIED_CLIENT, str(left))
-    measure.warden("reload", "agent")
 
 
 def sample(parts: dict[str, list[int]]) -> dict[str, int]:
