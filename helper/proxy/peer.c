@@ -168,6 +168,14 @@ static ssize_t write_pipe(struct peer *peer)
 	return wrote;
 }
 
+/* One that has closed may have answered first. After any other fault it would wait for the rest. */
+static void note_failed_write(struct peer *peer)
+{
+	if (errno != EPIPE && errno != ECONNRESET)
+		peer->ended = peer->broken = true;
+	go_deaf(peer);
+}
+
 bool peer_flush(struct peer *peer)
 {
 	bool moved = false;
@@ -183,7 +191,7 @@ bool peer_flush(struct peer *peer)
 		else if (wrote < 0 && errno == EAGAIN)
 			peer->writable = false;
 		else
-			go_deaf(peer);
+			note_failed_write(peer);
 		moved = moved || peer->writable || wrote > 0;
 	}
 	return moved;

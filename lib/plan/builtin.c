@@ -164,10 +164,13 @@ int builtin_add_protections(struct planner *planner, struct error *err)
 	static const char *const obeyed_by[][2] = { { "~/.procmailrc", "/usr/bin/procmail" },
 						    { "~/.mailfilter", "/usr/bin/maildrop" },
 						    { "~/.k5users", "/usr/bin/ksu" } };
-	for (size_t i = 0; i < ARRAY_SIZE(obeyed_by); i++)
-		if ((access(obeyed_by[i][1], F_OK) == 0 || errno != ENOENT) &&
-		    protect_obeyed(planner, obeyed_by[i][0], err) < 0)
+	for (size_t i = 0; i < ARRAY_SIZE(obeyed_by); i++) {
+		bool installed = access(obeyed_by[i][1], F_OK) == 0;
+		if (!installed && errno != ENOENT)
+			return fail_errno(err, "cannot inspect %s", obeyed_by[i][1]);
+		if (installed && protect_obeyed(planner, obeyed_by[i][0], err) < 0)
 			return -1;
+	}
 	if (protect_macos(planner, err) < 0 || hide_secrets(planner, err) < 0)
 		return -1;
 	return protect_warden(planner, err);

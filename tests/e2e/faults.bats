@@ -308,6 +308,7 @@ fill() {
 		release_start
 		wait_for pgrep -u agent -r S -x warden-init
 		signal $fault init
+		[[ $fault == STOP ]] || wait_for none -x warden-init
 		signal CONT helper
 		wait_for test ! -e "/proc/$!"
 		cat /home/agent/out
@@ -477,6 +478,10 @@ fill() {
 	recovers
 }
 
+inits() {
+	pgrep -r R,S,D,T -x warden-init || true
+}
+
 # race COMMAND...: repeats COMMAND while four loops log in 8 times each.
 race() {
 	local loops=() loop
@@ -488,8 +493,8 @@ race() {
 	done
 	while kill -0 "${loops[@]}" 2>/dev/null; do
 		"$@" >/dev/null
-		# The zombie of an init that has been killed is no sandbox.
-		(($(pgrep -cr R,S,D,T -x warden-init) <= 1))
+		# One listing can catch an init and its successor; two that are in both stood together.
+		(($({ inits; inits; } | sort | uniq -d | wc -l) <= 1))
 	done
 	run -0 sort "$BATS_TEST_TMPDIR"/loop?
 }

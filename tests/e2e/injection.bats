@@ -10,10 +10,11 @@ BARE='warden-helper (readlink\("/etc/hidden-link|newfstatat.*announce.sock)'
 JOIN='runuser (setns|seccomp|close_range|prctl\(PR_SET_NO_NEW)'
 START='warden-(init setresuid|helper[/0-9]* (mount_setattr.*MS_PRIVATE|move_mount|inotify_add_watch))'
 PROXY='warden-proxy seccomp\(SECCOMP_SET_MODE_FILTER, .*len='
+WRITE='warden-proxy writev.*"GET '
 
 setup_file() {
 	setup_scene
-	python3 "$FAULTS/inject.py" --only "^($GROUP|$BARE|$JOIN|$PROXY)" --first "^$START" \
+	python3 "$FAULTS/inject.py" --only "^($GROUP|$BARE|$JOIN|$PROXY|$WRITE)" --first "^$START" \
 		>/root/outcomes 2>&1 || true
 }
 
@@ -44,6 +45,10 @@ all_are() {
 
 @test "a proxy that cannot load its filter serves nothing" {
 	all_are "$PROXY" 'refused|harmless|connection failed'
+}
+
+@test "a request that cannot be sent on fails, and does not hang" {
+	all_are "$WRITE" 'connection failed'
 }
 
 @test "a proxy that is killed as it starts is replaced, or the login is told" {
