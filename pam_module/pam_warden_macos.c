@@ -25,7 +25,8 @@ static int check_sshd(const char *name, const char *from, struct error *err)
 		return -1;
 	if (missed[0])
 		return fail(err, "add those lines for the account to " SSHD_DROP_IN,
-			    "sshd could forward or serve sftp without wsh, for it lacks %s", missed);
+			    "sshd could forward or serve sftp without wsh, for it lacks %s",
+			    missed);
 	return 0;
 }
 

@@ -23,7 +23,8 @@ int proxy_confine(struct error *err)
 		return fail_errno(err, "cannot turn off core dumps");
 	if (sandbox_init_with_parameters(profile, 0, (const char *[]){ NULL }, &fault) == 0)
 		return 0;
-	(void)fail(err, NO_REMEDY, "cannot confine the proxy: %s", fault ? fault : "no cause given");
+	(void)fail(err, NO_REMEDY, "cannot confine the proxy: %s",
+		   fault ? fault : "no cause given");
 	sandbox_free_error(fault);
 	return -1;
 }

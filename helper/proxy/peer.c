@@ -184,8 +184,8 @@ bool peer_flush(struct peer *peer)
 		return true;
 	}
 	while (peer->writable && peer_has_unsent(peer)) {
-		ssize_t wrote =
-			!ON_MACOS && peer->pipe ? write_pipe(peer) : evbuffer_write(wire(peer), peer->fd);
+		ssize_t wrote = !ON_MACOS && peer->pipe ? write_pipe(peer)
+							: evbuffer_write(wire(peer), peer->fd);
 		if (wrote > 0)
 			peer->bytes_written += (uint64_t)wrote;
 		else if (wrote < 0 && errno == EAGAIN)
@@ -217,7 +217,8 @@ bool peer_pass(struct peer *from, struct peer *to, uint64_t *left)
 	    !from->readable || from->ended)
 		return moved;
 	/* A short exchange takes fewer calls to copy. */
-	to->pipe = ON_MACOS || from->tls || to->tls || from->bytes_read < READ_SIZE ? NULL : pipe_take();
+	to->pipe = ON_MACOS || from->tls || to->tls || from->bytes_read < READ_SIZE ? NULL
+										    : pipe_take();
 	if (ON_MACOS || !to->pipe)
 		return peer_fill(from) || moved;
 	ssize_t got = splice(from->fd, NULL, to->pipe->ends[1], NULL,

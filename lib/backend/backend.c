@@ -6,8 +6,7 @@
 static const struct backend *const backends[] = {
 	&seatbelt_backend,
 #if !ON_MACOS
-	&bubblewrap_backend,
-	&docker_backend,     &gvisor_backend,   &podman_backend, &srt_backend,
+	&bubblewrap_backend, &docker_backend, &gvisor_backend, &podman_backend, &srt_backend,
 #endif
 };
 

@@ -112,8 +112,8 @@ static int start(struct job *job, struct runner *runner, struct error *err)
 	for (size_t i = 0; i < ARRAY_SIZE(forwarded); i++)
 		sigaddset(&signals, forwarded[i]);
 	int ends[2];
-	job->signals = reader_new(job->base, signals_open(&signals),
-				  on_signal, job, "receive signals", err);
+	job->signals = reader_new(job->base, signals_open(&signals), on_signal, job,
+				  "receive signals", err);
 	if (!job->signals || open_terminal(job, err) < 0)
 		return -1;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)

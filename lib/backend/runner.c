@@ -82,8 +82,7 @@ static int enter(const struct venue *venue, struct error *err)
 static pid_t start_command(const struct runner *runner, struct error *err)
 {
 	int tty = -1;
-	if (runner_detach(runner, &tty, err) < 0 ||
-	    enter(runner->venue, err) < 0)
+	if (runner_detach(runner, &tty, err) < 0 || enter(runner->venue, err) < 0)
 		return -1;
 	pid_t pid = fork();
 	if (pid == 0)

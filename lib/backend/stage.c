@@ -102,8 +102,7 @@ static int become_wrapper(void *arg, struct error *err)
 	const struct command *command = stage->command;
 	struct plan *plan = stage->plan;
 	const char *path = arena_format(&plan->arena, err, "%s" LAUNCH_FILE, plan->stage);
-	if (!path ||
-	    stage_make_environment(plan, command->environment, stage->proxy_port, err) < 0)
+	if (!path || stage_make_environment(plan, command->environment, stage->proxy_port, err) < 0)
 		return -1;
 	struct launch launch = { command->program, command->argv, environ,
 				 command->working_dir ? command->working_dir : plan->working_dir,

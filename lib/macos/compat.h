@@ -46,7 +46,8 @@
 #define CLOSE_RANGE_CLOEXEC 1
 
 /* Its ids are of type int here. */
-#define getgrouplist(name, gid, groups, count) (getgrouplist)(name, (int)(gid), (int *)(groups), count)
+#define getgrouplist(name, gid, groups, count) \
+	(getgrouplist)(name, (int)(gid), (int *)(groups), count)
 
 #define accept4 compat_accept4
 #define close_range compat_close_range

@@ -6,7 +6,8 @@
 /* For root, these set the real, effective and saved ids. */
 static int switch_ids(uid_t uid, gid_t gid, struct error *err)
 {
-	return setgid(gid) < 0 || setuid(uid) < 0 ? fail_errno(err, "cannot become uid %u", uid) : 0;
+	return setgid(gid) < 0 || setuid(uid) < 0 ? fail_errno(err, "cannot become uid %u", uid)
+						  : 0;
 }
 
 int privileges_become(uid_t uid, gid_t gid, struct error *err)

@@ -72,8 +72,10 @@ int in_place_begin(struct plan *plan, struct error *err)
 {
 	const char *backend = policy_backend(&plan->policy);
 	if (ON_MACOS && strcmp(backend, NATIVE_BACKEND) != 0)
-		return fail(err, "use the backend \"auto\"", "%s: the backend %s runs only on Linux",
-			    origin_text(&settings_get(&plan->policy.values, "backend")->origin).text, backend);
+		return fail(
+			err, "use the backend \"auto\"", "%s: the backend %s runs only on Linux",
+			origin_text(&settings_get(&plan->policy.values, "backend")->origin).text,
+			backend);
 	plan->in_place =
 		plan->one_shot && (strcmp(backend, "seatbelt") == 0 || strcmp(backend, "srt") == 0);
 	if (!plan->in_place)

@@ -7,7 +7,8 @@
 
 /* The linker puts this in the place of backend_run. */
 int run_staged(struct plan *plan, const struct command *command,
-	       const struct supervisor *supervisor, struct error *err) __asm__("__wrap_backend_run");
+	       const struct supervisor *supervisor,
+	       struct error *err) __asm__("__wrap_backend_run");
 
 int run_staged(struct plan *plan, const struct command *command,
 	       const struct supervisor *supervisor, struct error *err)

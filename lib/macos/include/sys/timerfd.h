@@ -3,7 +3,11 @@
 
 #include <time.h>
 
-enum { TFD_CLOEXEC, TFD_NONBLOCK, TFD_TIMER_ABSTIME };
+enum {
+	TFD_CLOEXEC,
+	TFD_NONBLOCK,
+	TFD_TIMER_ABSTIME
+};
 
 struct itimerspec {
 	struct timespec it_interval;
