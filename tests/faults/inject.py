@@ -147,8 +147,8 @@ def judge(done: subprocess.CompletedProcess[str], facts: list[str], sound: list[
         return "harmless"
     # A fault after the join may end the sandbox under the command, or cost it a connection.
     if all(re.match(r"allowed\.test|denied\.test: (?!200)", line) for line in gained):
-        if killed and done.returncode != 0 or \
-                STANDING in lost and (done.stdout or done.returncode > 128):
+        cut_off = done.stdout or done.returncode > 128 or "cannot create child" in done.stderr
+        if (killed and done.returncode != 0) or (STANDING in lost and cut_off):
             return "ended"
         if all(re.match(r"(allowed|denied)\.test|proxy ", line) for line in lost):
             return "connection failed"
