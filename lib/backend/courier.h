@@ -28,8 +28,8 @@ void courier_stop(struct courier *courier);
 /* In the place of runner_main: has the guest start the command, and passes on signals to it. */
 _Noreturn void courier_main(const struct courier *courier, const struct runner *runner);
 
-/* For struct bridge_relay. */
-int courier_reach(void *courier, struct error *err);
+/* For struct bridge_relay, whose argument is the courier. */
+int courier_reach(void *arg, struct error *err);
 
 /* courier_request.c: returns a file of the records of guest_protocol.h, which the caller owns.
  * Changes the caller's environment into the command's. */
