@@ -34,6 +34,7 @@ outdated() {
 }
 
 @test "the lines that run as root are stated to within a tenth" {
+	[[ -z ${WARDEN_SANITIZED-} ]] || skip "the helper is not the build that is installed"
 	rows=$(tests/host/root-lines)
 	run -0 outdated "$PAGE" "$rows"
 	[[ -z $output ]] || { printf 'put these in %s:\n%s\n' "$PAGE" "$rows" && false; }
