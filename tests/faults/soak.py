@@ -39,6 +39,9 @@ def sample(parts: dict[str, list[int]]) -> dict[str, int]:
     # Twice, so that the helper and the proxy have dealt with all that came before.
     measure.warden("status")
     measure.warden("status")
+    # The helper closes a request's descriptors after it has answered.
+    wchan = Path(f"/proc/{parts['helper'][0]}/wchan")
+    aftermath.wait_until_none("the helper is busy", lambda: "poll" not in wchan.read_text())
     figures = {"mounts": len(Path(f"/proc/{parts['init'][0]}/mountinfo").read_text().splitlines())}
     for name, processes in parts.items():
         figures[f"{name} fds"] = measure.descriptors(processes)
