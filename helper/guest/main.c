@@ -8,6 +8,7 @@
 
 #include <err.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
@@ -97,14 +98,24 @@ static int become_caller(const struct guest *guest, struct error *err)
 	return 0;
 }
 
+/* Under gVisor and srt the agent can stop the guest, which then would not see its channel end. So
+ * the kernel is told to kill it. */
+static int hold_lifeline(int fd, struct error *err)
+{
+	if (fcntl(fd, F_SETOWN, getpid()) < 0 || fcntl(fd, F_SETSIG, SIGKILL) < 0 ||
+	    fcntl(fd, F_SETFL, O_ASYNC) < 0)
+		return fail_errno(err, "cannot tie the sandbox to its supervisor");
+	struct pollfd state = { .fd = fd, .events = POLLIN };
+	return poll(&state, 1, 0) == 0 ? 0 : fail(err, NO_REMEDY, "the supervisor has gone");
+}
+
 static void *obey(void *arg)
 {
 	const struct guest *guest = arg;
 	for (struct guest_order order;;) {
 		AUTO_FDS struct message_fds fds = { 0 };
 		if (message_receive(guest->channel, &order, sizeof(order), &fds, -1) < 0) {
-			/* EPROTO: there was no room for a descriptor. */
-			if (errno != EPROTO)
+			if (errno != EMFILE)
 				_exit(EXIT_SUCCESS);
 		} else if (order.kind == GUEST_SIGNAL) {
 			runner_pass_on(guest->command, order.number);
@@ -123,7 +134,8 @@ static int start(struct guest *guest, struct error *err)
 	if (!guest->request.records || limits_verify(&guest->request, err) < 0 ||
 	    relay_listen(guest, err) < 0 ||
 	    (session_value(&guest->request, REQUEST_EMULATED, NULL) && pty_suit_gvisor(err) < 0) ||
-	    become_caller(guest, err) < 0)
+	    become_caller(guest, err) < 0 ||
+	    hold_lifeline(guest->fds.fd[GUEST_FD_LIFELINE], err) < 0)
 		return -1;
 	guest->command = fork();
 	if (guest->command == 0)

@@ -167,7 +167,8 @@ static int order_start(const struct courier *courier, const struct runner *runne
 	struct message_fds fds = { { [GUEST_FD_REQUEST] = request,
 				     [GUEST_FD_REPORTS] = runner->reports,
 				     [GUEST_FD_DOORS] = courier->guest_doors,
-				     [GUEST_FD_FILTER] = courier->filter },
+				     [GUEST_FD_FILTER] = courier->filter,
+				     [GUEST_FD_LIFELINE] = courier->lifeline },
 				   GUEST_FD_COUNT };
 	for (size_t i = 0; courier->cgroups && i < courier->cgroups->count; i++) {
 		if (fds.count == MESSAGE_MAX_FDS)

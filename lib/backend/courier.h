@@ -12,6 +12,7 @@ struct courier {
 	struct plan *plan;
 	struct bridge *bridge;
 	int channel;
+	int lifeline;
 	int filter;
 	const struct message_fds *cgroups; /* the doors that the command passes; or NULL */
 

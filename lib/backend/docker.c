@@ -76,11 +76,24 @@ static const char *name_image(struct engine_job *job)
 	return engine_text(job, "localhost/warden-links:%.32s", SHA256End(&context, digest));
 }
 
+/* The client would add the proxies of its config.json, passwords and all. A bare name keeps one
+ * out, since the client's own environment has none of these. */
+static void withhold_proxies(struct engine_job *job)
+{
+	static const char *const names[] = { "HTTP_PROXY",  "http_proxy", "HTTPS_PROXY",
+					     "https_proxy", "FTP_PROXY",  "ftp_proxy",
+					     "ALL_PROXY",   "all_proxy",  "NO_PROXY",
+					     "no_proxy" };
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		engine_add(job, engine_text(job, "--env=%s", names[i]), NULL);
+}
+
 static int render_command(struct engine_job *job, struct error *err)
 {
 	if (container_add_run(job, add_tmpfs, err) < 0 || add_limits(job, err) < 0 ||
 	    add_groups(job, err) < 0)
 		return -1;
+	withhold_proxies(job);
 	engine_add(job, "--init=false", "--",
 		   container_image(job->plan) ? container_image(job->plan) : name_image(job), NULL);
 	container_add_guest(job);

@@ -102,6 +102,7 @@ static int perform(struct run *run, const struct command *command, struct error 
 					 run->plan,
 					 run->bridge,
 					 run->process.channel,
+					 run->process.lifeline[0],
 					 filter_program(run->filter),
 					 engine->limits == LIMITS_ON_COMMAND ? doors : NULL,
 					 .guest_doors = -1 };
@@ -143,13 +144,15 @@ int engine_run(const struct engine *engine, struct plan *plan, const struct comm
 {
 	AUTO_PLAN struct plan *owned = plan;
 	struct rendering rendering = { 0 };
-	struct run run = { .job = { engine, owned, &owned->arena, .rendering = &rendering,
-				    .warn = supervisor->warn },
-			   .plan = owned,
-			   .supervisor = supervisor,
-			   .dir = -1,
-			   .root = -1,
-			   .process = { .ended = -1, .messages = -1, .channel = -1 } };
+	struct run run = {
+		.job = { engine, owned, &owned->arena, .rendering = &rendering,
+			 .warn = supervisor->warn },
+		.plan = owned,
+		.supervisor = supervisor,
+		.dir = -1,
+		.root = -1,
+		.process = { .ended = -1, .messages = -1, .channel = -1, .lifeline = { -1, -1 } }
+	};
 	int status = perform(&run, command, err);
 	finish(&run);
 	return status;

@@ -88,6 +88,7 @@ struct engine_process {
 	int ended;    /* readable once it has */
 	int messages;
 	int channel;
+	int lifeline[2];
 };
 
 /* Runs ARGV, up to a NULL, in the engine's environment, and fails unless it succeeds. */

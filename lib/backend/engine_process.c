@@ -146,6 +146,8 @@ int engine_process_start(struct engine_process *process, const struct engine_job
 	AUTO_CLOSE int input = -1;
 	if (open_channel(job, dir, &process->channel, &input) < 0)
 		return fail_errno(err, "cannot create a socket in %s", job->dir);
+	if (pipe2(process->lifeline, O_CLOEXEC) < 0)
+		return fail_errno(err, "cannot create a pipe");
 	process->messages = open_messages(err);
 	pid_t pid = process->messages < 0
 			    ? -1
@@ -164,6 +166,8 @@ void engine_process_end(struct engine_process *process)
 {
 	struct pollfd ended = { .fd = process->ended, .events = POLLIN };
 	drop_fd(&process->channel);
+	drop_fd(&process->lifeline[1]);
+	drop_fd(&process->lifeline[0]);
 	if (process->ended >= 0 && TEMP_FAILURE_RETRY(poll(&ended, 1, END_TIMEOUT_MS)) <= 0)
 		kill(-process->keeper, SIGKILL);
 	if (process->keeper > 0)

@@ -36,7 +36,8 @@ enum guest_fd {
 	 * or without, if there is none to be had. */
 	GUEST_FD_DOORS,
 	GUEST_FD_FILTER,
-	GUEST_FD_COUNT, /* then the doors of the cgroups that the command is to join */
+	GUEST_FD_LIFELINE, /* a pipe that carries nothing, and ends with the channel */
+	GUEST_FD_COUNT,    /* then the doors of the cgroups that the command is to join */
 };
 
 #define REQUEST_PROGRAM "program"

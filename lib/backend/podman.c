@@ -2,7 +2,11 @@
 #include "backend/container.h"
 #include "plan/container.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
+
+/* In the job's directory. */
+#define SECOND_SKELETON "/podman"
 
 static void add_tmpfs(struct engine_job *job, const struct layout_mount *mount)
 {
@@ -21,6 +25,9 @@ static int render_command(struct engine_job *job, struct error *err)
 	if (plan->policy.use == POLICY_ACCOUNT)
 		engine_set_variable(job, "XDG_DATA_HOME",
 				    engine_text(job, "%s/.local/share", plan->home));
+	/* These two files add volumes and devices to every container, and no option undoes that. */
+	engine_set_variable(job, "CONTAINERS_CONF", "/dev/null");
+	engine_add(job, "--default-mounts-file=/dev/null", NULL);
 	if (container_add_run(job, add_tmpfs, err) < 0)
 		return -1;
 	/* Without root, Podman only warns of a limit that it cannot apply; with root, it leaves its
@@ -29,25 +36,43 @@ static int render_command(struct engine_job *job, struct error *err)
 		   "--http-proxy=false", "--env-host=false", "--no-hosts",
 		   "--read-only-tmpfs=false", "--image-volume=ignore", "--systemd=false",
 		   "--sdnotify=ignore", "--init=false", NULL);
+	/* On the host's network /sys is the host's, and the cgroups in it would stay writable. */
+	engine_add(job, "--security-opt=mask=/sys/fs", NULL);
 	if (plan->policy.account.uid != 0)
 		engine_add(job, "--userns=keep-id", "--group-add=keep-groups", NULL);
 	if (container_image(plan))
 		engine_add(job, "--", container_image(plan), NULL);
 	else
-		engine_add(job, "--passwd=false", "--rootfs", job->layout.root, NULL);
+		engine_add(job, "--passwd=false", "--rootfs",
+			   engine_text(job, "%s" SECOND_SKELETON LAYOUT_ROOT, job->dir), NULL);
 	container_add_guest(job);
 	return 0;
+}
+
+/* The root must not be the skeleton that holds the masks. A runtime may look a mask up after it has
+ * mounted a grant above it, and would then find the very file that it is to hide. */
+static int build_root(struct engine_job *job, struct error *err)
+{
+	if (container_image(job->plan))
+		return 0;
+	const char *path = engine_text(job, "%s" SECOND_SKELETON, job->dir);
+	AUTO_CLOSE int dir = mkdir(path, 0755) < 0 ? -1 : open(path, O_PATH | O_CLOEXEC);
+	if (dir < 0)
+		return fail_errno(err, "cannot create %s", path);
+	AUTO_CLOSE int root = layout_build(&job->layout, dir, err);
+	return root < 0 ? -1 : 0;
 }
 
 static const struct engine podman = {
 	.backend = &podman_backend,
 	.program = "podman",
-	.how_to_get = "install the packages podman and uidmap",
+	.how_to_get = "install the packages podman, crun and uidmap",
 	.variables = (const char *const[]){ "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
 					    "DBUS_SESSION_BUS_ADDRESS", NULL },
 	.limits = LIMITS_ON_COMMAND,
 	.dials = true,
 	.render = render_command,
+	.prepare = build_root,
 };
 
 ENGINE_BACKEND(podman);

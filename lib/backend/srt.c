@@ -104,12 +104,21 @@ static int add_paths(const struct engine_job *job, const struct lists *lists, st
 		if (add_entry(lists, entry) < 0)
 			return fail_memory(err);
 	}
-	const struct plan_path *scratch = plan_lookup(plan, SRT_SCRATCH);
-	if ((!plan_shows_host(scratch) && add(lists->deny_read, SRT_SCRATCH "/*") < 0) ||
-	    ((!scratch || scratch->access != ACCESS_WRITE) && access(SRT_SCRATCH, F_OK) == 0 &&
-	     add(lists->deny_write, SRT_SCRATCH) < 0))
-		return fail_memory(err);
 	return 0;
+}
+
+/* Masks would cover only what it holds at the start. */
+static int add_scratch(const struct plan *plan, const struct lists *lists, struct error *err)
+{
+	const struct plan_path *scratch = plan_lookup(plan, SRT_SCRATCH);
+	if (access(SRT_SCRATCH, F_OK) < 0)
+		return 0;
+	if (!plan_shows_host(scratch))
+		return fail(err, "remove it, add it to filesystem.read, or use another backend",
+			    "the backend srt cannot hide " SRT_SCRATCH);
+	return scratch->access != ACCESS_WRITE && add(lists->deny_write, SRT_SCRATCH) < 0
+		       ? fail_memory(err)
+		       : 0;
 }
 
 static int render_command(struct engine_job *job, struct error *err)
@@ -121,7 +130,8 @@ static int render_command(struct engine_job *job, struct error *err)
 		"allowWrite", lists.allow_write, "denyWrite", lists.deny_write);
 	if (!settings)
 		return fail_memory(err);
-	if (refuse(job, err) < 0 || add_paths(job, &lists, err) < 0)
+	if (refuse(job, err) < 0 || add_paths(job, &lists, err) < 0 ||
+	    add_scratch(job->plan, &lists, err) < 0)
 		return -1;
 	AUTO_FREE char *text = json_dumps(settings, JSON_INDENT(2));
 	if (!text)

@@ -158,6 +158,13 @@ static int start(struct tripwire *tripwire, const struct plan *plan, struct erro
 	VEC_EACH (entry, &plan->paths)
 		if (!entry->implied && add_entry(tripwire, entry, err) < 0)
 			return -1;
+	/* These are mounted too, and one for a link is on the way to no other path. */
+	VEC_EACH (pin, &plan->pins) {
+		const char *source = arena_format(&tripwire->arena, err, "%s%s", pin->tree->source,
+						  pin->path + strlen(pin->tree->path));
+		if (!source || add_way(tripwire, source, false, err) < 0)
+			return -1;
+	}
 	sort_wires(tripwire);
 	return 0;
 }

@@ -296,12 +296,74 @@ import_image() {
 	[[ ! $(compgen -G '/home/dev/.local/state/warden/run-*') ]]
 }
 
-@test "srt's own scratch directory shows nothing of the host's" {
+@test "srt's own scratch directory is shown only if a rule grants it" {
 	install -d -o dev /tmp/claude
 	as_dev sh -c 'echo private >/tmp/claude/file'
-	run on srt 'cat /tmp/claude/file; touch /tmp/claude/made'
+	run -125 on srt 'touch ran'
+	output_has 'cannot hide /tmp/claude'
+	run -0 on srt 'cat /tmp/claude/file; ! touch /tmp/claude/made' --read /tmp/claude
+	output_has private
+	[[ ! -e ran && ! -e /tmp/claude/made ]]
+	rm -r /tmp/claude
+}
+
+@test "as root too, a hidden path within a grant is hidden" {
+	mkdir dir
+	echo private | tee file >dir/file
+	echo public >open
+	chown root .
+	chmod 755 /home/dev
+	for backend in "${CONTAINERS[@]}"; do
+		run -0 warden exec --backend "$backend" --hide file --hide dir -- sh -c 'cat file dir/file; cat open' 3>&-
+		output_has public
+		output_lacks private
+	done
+}
+
+@test "Podman keeps the host's cgroups out of reach, even on the host's network" {
+	run -0 on podman 'ls -d /sys/devices /sys/fs/cgroup; true' --network host
+	grep -qx /sys/devices <<<"$output"
+	output_has "'/sys/fs/cgroup': No such file"
+}
+
+@test "Podman's own settings add no volume" {
+	install -D /dev/stdin /srv/extra/file <<<private
+	as_dev sh -c 'mkdir -p ~/.config/containers; cd ~/.config/containers
+		printf "%s\n" "[containers]" "volumes = [ \"/srv/extra:/one\" ]" >containers.conf
+		echo /srv/extra:/two >mounts.conf'
+	run on podman 'grep -s . /one/file /two/file /three/file' --mount /srv/extra:/three:ro
+	rm /home/dev/.config/containers/{containers,mounts}.conf
+	output_is /three/file:private
+}
+
+@test "the proxies in Docker's own settings stay out of an image" {
+	needs busybox
+	as_dev docker image inspect localhost/agent &>/dev/null || import_image docker
+	policy 'container = { image = "localhost/agent"; };'
+	install -D /dev/stdin /srv/docker/config.json <<<'{ "proxies": { "default": {
+		"httpProxy": "http://a:private@localhost", "ftpProxy": "http://a:private@localhost" } } }'
+	DOCKER_CONFIG=/srv/docker run -0 on docker 'env | grep -iE "proxy|origin"' --network none
+	output_has ORIGIN=image
 	output_lacks private
-	[[ ! -e /tmp/claude/made ]]
-	run -0 on srt 'cat /tmp/claude/file' --read /tmp/claude
-	output_is private
+}
+
+@test "an agent that stops the guest does not outlive warden" {
+	for backend in srt gvisor; do
+		start_on "$backend" 'kill -STOP $PPID; touch ready; until [ -e go ]; do echo >>beats; sleep 0.05; done'
+		wait_for test -s beats
+		keeper=$(pgrep -u dev -f warden-keeper)
+		kill -KILL "$(ps -o ppid= -p "$keeper" | xargs)"
+		WAIT_SECONDS=20 wait_for sh -c "! ps -o stat= -p $keeper | grep -qv Z"
+		rm beats
+	done
+}
+
+@test "a guest with no descriptor to spare turns a connection away, and goes on" {
+	policy 'network = { publish = [ 8123 ]; };'
+	# The first connection takes the guest's lowest descriptor, and the second waits for that.
+	start_on podman "bash -c 'exec 5<>/dev/tcp/127.0.0.1/3128; curl -s http://denied.example.com/
+		prlimit --pid 1 --nofile=1: && $WAIT'"
+	run ! curl -sS --max-time 30 http://127.0.0.1:8123/
+	touch go
+	ends_with 0
 }
