@@ -77,6 +77,14 @@ static int on_match(void *arg, const void *tag, const char *path, mode_t type, s
 	return found.path ? wish_add_resolved(planner, &glob->wish, &found, err) : -1;
 }
 
+static bool holds_obeyed(const struct planner *planner, const char *dir)
+{
+	VEC_EACH (path, &planner->obeyed)
+		if (path_within(*path, dir))
+			return true;
+	return false;
+}
+
 /* A later match is not put to the checks of a grant, so only a glob that needs none is kept. A
  * preset's is about what exists. */
 static int keep_for_later(struct planner *planner, const struct pending_glob *pending,
@@ -90,7 +98,8 @@ static int keep_for_later(struct planner *planner, const struct pending_glob *pe
 		return 0;
 	bool doubtful = pending->base.hostile || sensitive_is_system(base) ||
 			sensitive_is_reserved(base) || within_any(&planner->secrets, base) ||
-			within_any(&planner->obeyed, base);
+			within_any(&planner->obeyed, base) ||
+			(rule->access == ACCESS_WRITE && holds_obeyed(planner, base));
 	struct plan_glob glob = { base, arena_copy(&plan->arena, pattern, err), rule };
 	struct plan_path *restriction = arena_alloc(&plan->arena, sizeof(*restriction), err);
 	if (!glob.pattern || !restriction)

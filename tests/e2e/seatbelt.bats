@@ -88,6 +88,15 @@ model() {
 	[[ ! -e /home/plain/Library ]]
 }
 
+@test "a write glob does not reach what the host obeys" {
+	dev mkdir -p /home/plain/Library/{LaunchAgents,Logs} /home/plain/{.config/warden,jobs}
+	policy 'filesystem = { write = [ "~/Library/*", "~/.config/w*", "~/jobs/*" ]; };'
+	run -0 --separate-stderr model can /home/plain/Library/{LaunchAgents,Logs}/new \
+		/home/plain/{.config/warden/warden.conf,jobs/later/new}
+	rm -r /home/plain/{Library,jobs}
+	output_is 'read write read write'
+}
+
 @test "a sandbox has its own temporary directory, and not another's" {
 	policy 'filesystem = { write = [ "/tmp" ]; };'
 	plan --json >"$BATS_TEST_TMPDIR/plan"
