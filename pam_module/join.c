@@ -4,6 +4,7 @@
 #include "sys/activate.h"
 #include "sys/file.h"
 #include "sys/filter_load.h"
+#include "sys/gate.h"
 #include "sys/handles.h"
 #include "sys/lent.h"
 #include "sys/privileges.h"
@@ -51,17 +52,19 @@ static int enter_namespaces(const struct login *login, const struct message_fds 
 	return 0;
 }
 
+/* With no SESSION wsh starts outside, and pam_env may have read a file of the account's. */
 static int clean_pam_environment(pam_handle_t *pamh, const struct session *session)
 {
 	AUTO_FREE char **entries = pam_getenvlist(pamh);
 	int result = entries ? 0 : -1;
 	for (size_t i = 0; entries && entries[i]; i++) {
 		AUTO_FREE char *entry = entries[i];
-		if (session_keeps(session, ENVIRONMENT_LOGIN, entry))
+		if (session && session_keeps(session, ENVIRONMENT_LOGIN, entry))
 			continue;
 		/* A name alone deletes its variable. */
 		entry[strcspn(entry, "=")] = '\0';
-		if (pam_putenv(pamh, entry) != PAM_SUCCESS)
+		if ((session || gate_bars_variable(entry)) &&
+		    pam_putenv(pamh, entry) != PAM_SUCCESS)
 			result = -1;
 	}
 	return result;
@@ -116,7 +119,8 @@ int sandbox_join(const struct login *login, struct error *err)
 		      set_environment(login->pamh, err) < 0 ||
 		      load_filter(fds.fd[JOIN_FILTER], connection, err) < 0))
 		return -1;
-	if (pam_set_data(login->pamh, JOINED_MARK, NULL, NULL) != PAM_SUCCESS)
+	if ((!joins && clean_pam_environment(login->pamh, NULL) < 0) ||
+	    pam_set_data(login->pamh, JOINED_MARK, NULL, NULL) != PAM_SUCCESS)
 		return fail_memory(err);
 	return 0;
 }

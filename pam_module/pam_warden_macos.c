@@ -27,7 +27,7 @@ static int check_sshd(const char *name, const char *from, struct error *err)
 		return fail(err, "add those lines for the account to " SSHD_DROP_IN,
 			    "sshd could forward or serve sftp without wsh, for it lacks %s",
 			    missed);
-	return 0;
+	return sshd_check_variables(settings, err);
 }
 
 static int check_login(pam_handle_t *pamh, struct error *err)

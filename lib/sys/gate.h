@@ -16,3 +16,7 @@ struct gate_caller {
  */
 MUST_CHECK int gate_check(const struct account *account, const struct gate_caller *caller,
 			  struct error *err);
+
+/* Whether NAME, which may be a glob, covers a variable that must not reach wsh outside a sandbox,
+ * such as LD_PRELOAD. */
+bool gate_bars_variable(const char *name);

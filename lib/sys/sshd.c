@@ -3,6 +3,7 @@
 #include "sys/account.h"
 #include "sys/arena.h"
 #include "sys/file.h"
+#include "sys/gate.h"
 #include "sys/text.h"
 #include "sys/tool.h"
 
@@ -97,6 +98,33 @@ int sshd_find_missed(const char *settings, bool without_pam, char *missed, size_
 	return 0;
 }
 
+/* KEYWORD's lines hold globs of names, with commas between them. */
+static int check_patterns(const char *settings, const char *keyword, struct error *err)
+{
+	char start[32];
+	text_cut(start, sizeof(start), "\n%s ", keyword);
+	for (const char *at = settings; (at = strcasestr(at, start));) {
+		at += strlen(start);
+		AUTO_FREE char *line = strndup(at, strcspn(at, "\n"));
+		if (!line)
+			return fail_memory(err);
+		for (char *rest = line, *name = NULL; (name = strsep(&rest, ","));)
+			if (strcmp(name, "yes") == 0 || gate_bars_variable(name))
+				return fail(err, "list only harmless names there, and reload sshd",
+					    "a variable could run code before wsh, for sshd has "
+					    "\"%s %s\"",
+					    keyword, name);
+	}
+	return 0;
+}
+
+int sshd_check_variables(const char *settings, struct error *err)
+{
+	if (check_patterns(settings, "AcceptEnv", err) < 0)
+		return -1;
+	return check_patterns(settings, "PermitUserEnvironment", err);
+}
+
 /* A connection has overwritten its own options, but got them from its parent. */
 static pid_t find_listener(pid_t connection, struct error *err)
 {
@@ -124,7 +152,7 @@ static bool is_before(const char *path, const struct timespec *time)
 /* SETTINGS come from the files as they are now. sshd writes its pid file whenever it reads them. */
 static int check_reloaded(const char *settings, pid_t listener, struct error *err)
 {
-	const char *line = strstr(settings, "\npidfile ");
+	const char *line = strcasestr(settings, "\npidfile ");
 	const char *name = line ? line + strlen("\npidfile ") : "";
 	char path[PATH_MAX];
 	text_cut(path, sizeof(path), "%.*s", (int)strcspn(name, "\n"), name);
@@ -150,5 +178,7 @@ int sshd_check_forces_shell(const char *name, const char *from, pid_t connection
 		return fail(err, "run \"warden setup\" as root, and then \"warden doctor\"",
 			    "sshd could forward or serve sftp without wsh, for it lacks %s",
 			    missed);
+	if (sshd_check_variables(settings, err) < 0)
+		return -1;
 	return check_reloaded(settings, listener, err);
 }

@@ -133,6 +133,31 @@ refuses() {
 	refuses 'run sshd as a daemon' 'ssh -o "ProxyCommand /usr/sbin/sshd -i" $1@localhost $2'
 }
 
+@test "sshd is refused if it would let the agent set the loader's variables" {
+	for option in 'AcceptEnv=LD_PRELOAD' 'AcceptEnv=*' PermitUserEnvironment={yes,LANG\,*_PATH}; do
+		start_sshd -o "$option"
+		refuses "could run code before wsh.*${option%=*}" 'ssh $1@localhost $2'
+	done
+	run -1 warden doctor
+	output_has 'could run code before wsh'
+	start_sshd -o AcceptEnv=EDITOR -o 'PermitUserEnvironment=LANG,LC_*'
+	confines 'ssh $1@localhost "$2"'
+}
+
+@test "start-up files from before the account was confined run nothing outside" {
+	grep -q 'pam_env.so.*user_readenv=1' /etc/pam.d/sshd
+	for name in agent plain; do
+		printf '%s\n' LD_DEBUG=libs "LD_DEBUG_OUTPUT=/var/tmp/$name-loader" TZ=Asia/Tokyo \
+			>/home/$name/.pam_environment
+		echo "touch /var/tmp/$name-rc" >/home/$name/.ssh/rc
+		run -0 ssh $name@localhost 'echo $TZ'
+		rm /home/$name/{.pam_environment,.ssh/rc}
+		output_is Asia/Tokyo
+	done
+	ls /var/tmp/plain-{rc,loader.*}
+	run ! ls /var/tmp/agent-*
+}
+
 @test "with require_pam = true, the backend is an error that names the key" {
 	policy "backend = \"$BACKEND\";"
 	refuses "warden.conf:1: the backend $BACKEND .* require_pam" 'su - $1 -c $2'

@@ -37,6 +37,9 @@ int check_sshd(struct doctor *doctor, const struct patient *patient, struct erro
 	if (missed[0])
 		doctor_find(doctor, STATUS_GAP, MISSED,
 			    "the sshd drop-in misses the account, which does not get %s", missed);
+	struct error why;
+	if (!patient->require_pam && sshd_check_variables(settings, &why) < 0)
+		doctor_find(doctor, STATUS_GAP, why.remedy, "%s", why.cause);
 	judge_keys(doctor, patient->account.name, settings);
 	return 0;
 }
