@@ -55,11 +55,13 @@ static int lend_guest(struct engine_job *job, struct error *err)
 static int add_mount(struct engine_job *job, const struct layout_mount *mount, struct error *err)
 {
 	const struct plan_path *entry = mount->entry;
+	/* Docker has no such option, but its cgroup refuses the devices. */
+	const char *nodev = job->engine->backend == &podman_backend ? "nodev," : "";
 	if (mount->use != LAYOUT_DEVICE)
 		engine_add(job, "--mount",
-			   engine_text(job, "type=bind,%s,%s,bind-propagation=rprivate%s",
+			   engine_text(job, "type=bind,%s,%s,%sbind-propagation=rprivate%s",
 				       container_field(job, "source", mount->source),
-				       container_field(job, "target", mount->path),
+				       container_field(job, "target", mount->path), nodev,
 				       mount->use == LAYOUT_READ ? ",readonly" : ""),
 			   NULL);
 	else if (strchr(mount->path, ':') || strchr(mount->source, ':'))

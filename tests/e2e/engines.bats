@@ -287,7 +287,7 @@ import_image() {
 @test "plan prints the command and the settings, and starts nothing" {
 	run -0 as_dev warden plan --backend podman
 	output_has "--network=none"
-	output_has "\"source=$PROJECT\",\"target=$PROJECT\",bind-propagation=rprivate'"
+	output_has "\"source=$PROJECT\",\"target=$PROJECT\",nodev,bind-propagation=rprivate'"
 	run -0 --separate-stderr as_dev warden plan --backend anthropic --json
 	jq -e --arg dir "$PROJECT" '.backend == "srt" and (.profile | fromjson |
 		.network.allowedDomains == [] and (.filesystem.allowWrite | index($dir)))' <<<"$output"
@@ -366,4 +366,14 @@ import_image() {
 	run ! curl -sS --max-time 30 http://127.0.0.1:8123/
 	touch go
 	ends_with 0
+}
+
+@test "on Podman, a device in a granted tree opens only if devices lists it" {
+	mount -t tmpfs -o X-mount.mkdir,dev tmpfs /srv/nodes
+	mknod -m 666 /srv/nodes/zero c 1 5
+	mknod -m 666 /dev/spare c 1 5
+	run ! warden exec --backend podman --read /srv/nodes -- dd if=/srv/nodes/zero of=/dev/null count=1 3>&-
+	output_has 'Permission denied'
+	policy 'filesystem = { devices = [ "/dev/spare" ]; };'
+	run -0 warden exec --backend podman -- dd if=/dev/spare of=/dev/null count=1 3>&-
 }
