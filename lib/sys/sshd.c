@@ -180,5 +180,8 @@ int sshd_check_forces_shell(const char *name, const char *from, pid_t connection
 			    missed);
 	if (sshd_check_variables(settings, err) < 0)
 		return -1;
+	if (access(SSHD_RC, F_OK) == 0 || errno != ENOENT)
+		return fail(err, "remove it, or use the backend bubblewrap",
+			    "sshd would run " SSHD_RC " as the account, before wsh");
 	return check_reloaded(settings, listener, err);
 }

@@ -9,6 +9,7 @@
 
 #define SSHD "/usr/sbin/sshd"
 #define SSHD_CONFIG "/etc/ssh/sshd_config"
+#define SSHD_RC "/etc/ssh/sshrc"
 /* Early, because the first Match block to set an option wins. */
 #define SSHD_DROP_IN SSHD_CONFIG ".d/00-warden.conf"
 /* The drop-in's lines for every confined account, and for one with require_pam = false. Without

@@ -144,6 +144,15 @@ refuses() {
 	confines 'ssh $1@localhost "$2"'
 }
 
+@test "sshd is refused while it has a script to run for every login" {
+	start_sshd
+	echo 'touch "/var/tmp/$USER-rc"' >/etc/ssh/sshrc
+	refuses 'would run /etc/ssh/sshrc' 'ssh $1@localhost $2'
+	[[ ! -e /var/tmp/agent-rc && -e /var/tmp/plain-rc ]]
+	rm /etc/ssh/sshrc
+	confines 'ssh $1@localhost "$2"'
+}
+
 @test "start-up files from before the account was confined run nothing outside" {
 	grep -q 'pam_env.so.*user_readenv=1' /etc/pam.d/sshd
 	for name in agent plain; do
