@@ -63,6 +63,18 @@ static int build_root(struct engine_job *job, struct error *err)
 	return root < 0 ? -1 : 0;
 }
 
+/* `warden stop` kills Podman's own processes too, and it then starts nothing until it is reset.
+ * That stops every container, so it is not for a person's own Podman. */
+static int prepare(struct engine_job *job, struct error *err)
+{
+	const char *const list[] = { job->program, "ps", "--quiet", NULL };
+	const char *const reset[] = { job->program, "system", "migrate", NULL };
+	if (job->plan->policy.use == POLICY_ACCOUNT && engine_call(job, list, err) < 0 &&
+	    engine_call(job, reset, err) < 0)
+		return -1;
+	return build_root(job, err);
+}
+
 static const struct engine podman = {
 	.backend = &podman_backend,
 	.program = "podman",
@@ -72,7 +84,7 @@ static const struct engine podman = {
 	.limits = LIMITS_ON_COMMAND,
 	.dials = true,
 	.render = render_command,
-	.prepare = build_root,
+	.prepare = prepare,
 };
 
 ENGINE_BACKEND(podman);
