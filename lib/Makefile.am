@@ -36,6 +36,7 @@ endif
 
 lib_libwarden_la_SOURCES = \
 	lib/backend/backend.c lib/backend/backend.h \
+	lib/backend/backend_standing.c \
 	lib/backend/job.c lib/backend/job.h \
 	lib/backend/prepare.c \
 	lib/backend/reader.c lib/backend/reader.h \

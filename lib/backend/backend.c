@@ -12,25 +12,14 @@ static const struct backend *const backends[] = {
 
 const struct backend *backend_of(const struct plan *plan, struct error *err)
 {
-	const struct setting *chosen = settings_get(&plan->policy.values, "backend");
 	const char *name = policy_backend(&plan->policy);
-	if (!plan->one_shot && strcmp(name, "bubblewrap") != 0) {
-		(void)fail(err, "set require_pam = false, or use the backend bubblewrap",
-			   "%s: the backend %s cannot hold a login while require_pam is true",
-			   origin_text(&chosen->origin).text, name);
+	if (backend_check_standing(plan, err) < 0)
 		return NULL;
-	}
 	for (size_t i = 0; i < ARRAY_SIZE(backends); i++)
 		if (strcmp(backends[i]->name, name) == 0)
 			return backends[i];
 	(void)fail(err, "use the backend \"auto\"", "the backend %s runs only on Linux", name);
 	return NULL;
-}
-
-bool backend_logins_are_one_shot(const struct policy *policy)
-{
-	return strcmp(policy_backend(policy), "bubblewrap") != 0 &&
-	       !settings_number(&policy->values, "require_pam");
 }
 
 struct plan *backend_plan_login(struct policy *policy, struct error *err)

@@ -37,8 +37,10 @@ struct backend {
 		   const struct supervisor *supervisor, struct error *err);
 };
 
-/* The backend that PLAN's policy chooses. Returns NULL with ERR filled if PLAN is of a standing
- * sandbox, which that backend cannot build. */
+/* Fails if PLAN is of a standing sandbox, and its backend cannot build one. */
+MUST_CHECK int backend_check_standing(const struct plan *plan, struct error *err);
+
+/* The backend that PLAN's policy chooses. Returns NULL with ERR filled if that check fails. */
 MUST_CHECK const struct backend *backend_of(const struct plan *plan, struct error *err);
 
 /* Whether wsh makes each login's sandbox, because POLICY's backend has no standing one. */

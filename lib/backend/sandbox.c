@@ -65,7 +65,7 @@ static int start(struct sandbox *sandbox, struct error *err)
 	struct event_base *base = sandbox->supervisor.base;
 	struct audit *audit = sandbox->supervisor.audit;
 	struct view_job job = { VIEW_BUILD, &sandbox->spaces, .plan = plan };
-	if (!backend_of(plan, err))
+	if (backend_check_standing(plan, err) < 0)
 		return -1;
 	if (!plan->one_shot &&
 	    (sandbox->claim = claim_take(plan->policy.account.name, CLAIM_TIMEOUT_MS, err)) < 0)

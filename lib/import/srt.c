@@ -1,4 +1,4 @@
-/* The keys of srt, Anthropic's sandbox runtime, as of its version 0.0.84. */
+/* The keys of srt, Anthropic's sandbox runtime, as of its version 0.0.78. */
 #include "import/srt.h"
 
 #include <string.h>
