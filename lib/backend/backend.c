@@ -22,13 +22,6 @@ const struct backend *backend_of(const struct plan *plan, struct error *err)
 	return NULL;
 }
 
-struct plan *backend_plan_login(struct policy *policy, struct error *err)
-{
-	AUTO_PLAN struct plan *plan =
-		plan_from_policy(policy, backend_logins_are_one_shot(policy), err);
-	return plan && backend_of(plan, err) ? take_ptr(&plan) : NULL;
-}
-
 int backend_run(struct plan *plan, const struct command *command,
 		const struct supervisor *supervisor, struct error *err)
 {

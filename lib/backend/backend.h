@@ -46,7 +46,7 @@ MUST_CHECK const struct backend *backend_of(const struct plan *plan, struct erro
 /* Whether wsh makes each login's sandbox, because POLICY's backend has no standing one. */
 bool backend_logins_are_one_shot(const struct policy *policy);
 
-/* The plan of a login under an account's POLICY, which it takes over. Fails as backend_of does. */
+/* The plan of a login under an account's POLICY, which it takes over. Makes that check too. */
 MUST_CHECK struct plan *backend_plan_login(struct policy *policy, struct error *err);
 
 /* Runs COMMAND by PLAN's backend, and takes over PLAN. Returns as job_run does. */

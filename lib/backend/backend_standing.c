@@ -23,3 +23,10 @@ bool backend_logins_are_one_shot(const struct policy *policy)
 {
 	return !can_stand(policy) && !settings_number(&policy->values, "require_pam");
 }
+
+struct plan *backend_plan_login(struct policy *policy, struct error *err)
+{
+	AUTO_PLAN struct plan *plan =
+		plan_from_policy(policy, backend_logins_are_one_shot(policy), err);
+	return plan && backend_check_standing(plan, err) == 0 ? take_ptr(&plan) : NULL;
+}

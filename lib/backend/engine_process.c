@@ -85,9 +85,14 @@ int engine_call(const struct engine_job *job, const char *const *argv, struct er
 	pid_t pid = messages < 0 ? -1 : spawn(job, argv, -1, messages, NULL, err);
 	if (pid < 0)
 		return -1;
+	AUTO_CLOSE int process = pidfd_open(pid, 0);
+	struct pollfd ended = { .fd = process, .events = POLLIN };
+	bool late = process < 0 || TEMP_FAILURE_RETRY(poll(&ended, 1, START_TIMEOUT_MS)) <= 0;
+	if (late)
+		kill(-pid, SIGKILL);
 	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
 		return fail_errno(err, "cannot wait for %s", argv[0]);
-	return status == 0 ? 0 : blame(job, messages, "it failed", err);
+	return status == 0 ? 0 : blame(job, messages, late ? "it took too long" : "it failed", err);
 }
 
 /* Sets *OURS to the channel, or to the socket at which it will arrive. */
