@@ -78,6 +78,9 @@ static int handle_freezer(struct client *client, const struct control_request *r
 			  struct error *err)
 {
 	const struct sandbox *sandbox = client->helper->sandbox;
+	if (!sandbox && request->kind == CONTROL_FREEZE && !LIST_EMPTY(&client->helper->logins))
+		return fail(err, "use \"warden lock\", which ends its processes",
+			    "open logins have one-shot sandboxes, which cannot be frozen");
 	return sandbox ? cgroup_freeze(sandbox_cgroup(sandbox), request->kind == CONTROL_FREEZE,
 				       err)
 		       : 0;

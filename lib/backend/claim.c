@@ -29,10 +29,19 @@ int claim_take(const char *name, int wait_ms, struct error *err)
 	while (flock(dir, LOCK_EX | LOCK_NB) < 0) {
 		if (errno != EWOULDBLOCK)
 			return fail_errno(err, "cannot lock %s", path);
-		if (clock_now_ms() >= deadline)
+		if (clock_now_ms() >= deadline) {
+			errno = EWOULDBLOCK;
 			return fail(err, "end it with \"warden stop\"",
 				    "%s has a sandbox whose socket in " RUN_DIR " is gone", name);
+		}
 		poll(NULL, 0, CLAIM_POLL_MS);
 	}
 	return take_fd(&dir);
+}
+
+int claim_check_free(const char *name, struct error *err)
+{
+	AUTO_CLOSE int claim = claim_take(name, CLAIM_TIMEOUT_MS, err);
+	/* On a full disk there may be no state to lock, and then nobody has locked it. */
+	return claim < 0 && errno == EWOULDBLOCK ? -1 : 0;
 }

@@ -24,7 +24,6 @@
 #define HANG_UP_POLL_MS 5
 #define HANG_UP_POLLS 200
 #define KILL_TIMEOUT_MS 1000
-#define CLAIM_TIMEOUT_MS 2000
 
 struct sandbox {
 	struct supervisor supervisor;

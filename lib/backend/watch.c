@@ -170,10 +170,11 @@ static void on_events(evutil_socket_t fd, short what, void *arg)
 /* The kernel counts an instance and its watches against the effective uid that made it, and by
  * default allows each uid 128 instances. As root's, they would limit the number of sandboxes; as
  * the account's, it could use them up and veto a reload. So each sandbox has a uid just for this,
- * except in a container that has no such uid. */
+ * except in a container that has no such uid, or if the account's own is in that range. */
 static int open_instance(const struct plan *plan)
 {
-	bool lent = !plan->one_shot && seteuid(plan->policy.account.uid | QUOTA_UID_BIT) == 0;
+	uid_t uid = plan->policy.account.uid;
+	bool lent = !plan->one_shot && uid < QUOTA_UID_BIT && seteuid(uid + QUOTA_UID_BIT) == 0;
 	AUTO_CLOSE int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	/* Without root, the helper could not even end the sandbox. Its death does. */
 	if (lent && seteuid(0) < 0)

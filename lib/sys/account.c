@@ -12,18 +12,55 @@
 #define ENTRY_SIZE 16384
 #define GROUP_ENTRY_LIMIT ((size_t)64 << 20)
 
+/* Directory services need not list a group's members, but do list an account's groups. */
+static int has_gid(const struct account *account, gid_t gid, struct error *err)
+{
+	int count = NGROUPS_MAX;
+	AUTO_FREE gid_t *groups = malloc(sizeof(gid_t) * NGROUPS_MAX);
+	if (!groups)
+		return fail_memory(err);
+	if (getgrouplist(account->name, account->gid, groups, &count) < 0)
+		return fail(err, NO_REMEDY, "cannot list the groups of %s", account->name);
+	for (int i = 0; i < count; i++)
+		if (groups[i] == gid)
+			return 1;
+	return 0;
+}
+
+/* FIELDS is what follows the name on a line of /etc/group, which may be malformed. */
+static int line_has_member(char *fields, const struct account *account, struct error *err)
+{
+	strsep(&fields, ":");
+	char *members = fields;
+	gid_t gid = fields ? (gid_t)strtoul(fields, &members, 10) : 0;
+	bool numbered = members != fields;
+	for (const char *word = NULL; (word = strsep(&members, ":, \t\r"));)
+		if (strcmp(word, account->name) == 0)
+			return 1;
+	return numbered ? has_gid(account, gid, err) : 0;
+}
+
 /* When libc cannot read FILE it asks the next source in nsswitch.conf, and passes on that one's "no
- * such NAME". That must not let a confined account pass for an ordinary one. */
-static int confirm_absent(const char *file, const char *name, struct error *err)
+ * such NAME". That must not let a confined account pass for an ordinary one. A group's line counts
+ * only if it takes in MEMBER, or one that libc skips would keep everybody out. */
+static int confirm_absent(const char *file, const char *name, const struct account *member,
+			  struct error *err)
 {
 	AUTO_FREE char *text = file_read(file, GROUP_ENTRY_LIMIT, NULL, err);
 	if (!text)
 		return errno == ENOENT ? 0 : -1;
-	errno = EIO;
-	for (char *rest = text, *line; *name && (line = strsep(&rest, "\n"));)
-		if (text_starts_with(line, name) && line[strlen(name)] == ':')
-			return fail(err, "if this lasts, check /etc/nsswitch.conf",
+	for (char *rest = text, *line; *name && (line = strsep(&rest, "\n"));) {
+		line += strspn(line, " \t");
+		if (strcmp(strsep(&line, ":"), name) != 0 || !line)
+			continue;
+		int counts = member ? line_has_member(line, member, err) : 1;
+		errno = EIO;
+		if (counts < 0)
+			return -1;
+		if (counts > 0)
+			return fail(err, "if this lasts, check that line and /etc/nsswitch.conf",
 				    "cannot look up %s, though %s has it", name, file);
+	}
 	return 0;
 }
 
@@ -55,7 +92,7 @@ int account_by_name(const char *name, struct account *account, struct error *err
 	struct passwd entry;
 	struct passwd *found = NULL;
 	int code = getpwnam_r(name, &entry, buffer, sizeof(buffer), &found);
-	if (code == 0 && !found && confirm_absent("/etc/passwd", name, err) < 0)
+	if (code == 0 && !found && confirm_absent("/etc/passwd", name, NULL, err) < 0)
 		return -1;
 	return fill(account, name, code, found, err);
 }
@@ -71,21 +108,6 @@ int account_by_uid(uid_t uid, struct account *account, struct error *err)
 	return fill(account, wanted, code, found, err);
 }
 
-/* Directory services need not list a group's members, but do list an account's groups. */
-static int has_gid(const struct account *account, gid_t gid, struct error *err)
-{
-	int count = NGROUPS_MAX;
-	AUTO_FREE gid_t *groups = malloc(sizeof(gid_t) * NGROUPS_MAX);
-	if (!groups)
-		return fail_memory(err);
-	if (getgrouplist(account->name, account->gid, groups, &count) < 0)
-		return fail(err, NO_REMEDY, "cannot list the groups of %s", account->name);
-	for (int i = 0; i < count; i++)
-		if (groups[i] == gid)
-			return 1;
-	return 0;
-}
-
 int account_in_group(const struct account *account, const char *group, struct error *err)
 {
 	errno = ERANGE;
@@ -99,7 +121,7 @@ int account_in_group(const struct account *account, const char *group, struct er
 		if (errno != 0)
 			continue;
 		if (!found)
-			return confirm_absent("/etc/group", group, err);
+			return confirm_absent("/etc/group", group, account, err);
 		/* getgrouplist hides its failures, so the group's own word counts first. */
 		for (char **member = found->gr_mem; *member; member++)
 			if (strcmp(*member, account->name) == 0)

@@ -2,6 +2,7 @@
  * login slips in between. */
 #include "shell/warden/commands.h"
 
+#include "backend/claim.h"
 #include "backend/sandbox.h"
 #include "shell/warden/subject.h"
 #include "sys/audit.h"
@@ -64,7 +65,9 @@ static int freeze(const struct account *account, struct error *err)
 			    "frozen");
 	if (hold_change(account->name, HOLD_FROZEN, true, err) < 0)
 		return -1;
-	if (control_tell(account->name, CONTROL_FREEZE, NULL, err) >= 0)
+	int told = control_tell(account->name, CONTROL_FREEZE, NULL, err);
+	/* With no helper to tell, the claim shows whether there really is no sandbox. */
+	if (told > 0 || (told == 0 && claim_check_free(account->name, err) == 0))
 		return 0;
 	struct error second;
 	if (hold_change(account->name, HOLD_FROZEN, false, &second) < 0)

@@ -553,6 +553,40 @@ signal.pause()' "$1"
 	run ! as_user watcher 'probe --brief'
 	output_has fs.inotify.max_user_instances
 	run -0 as_agent 'probe --brief'
-	kill $!
+	# That uid's own account is not charged for its sandbox either.
+	make_account high /usr/bin/wsh -l -u $((uid + 2 ** 31))
+	run -0 as_user high 'probe --brief'
+	# This also ends the process that has used up the quota.
+	stop_sandbox high
+	recovers
+}
+
+@test "a group that libc cannot find keeps out its members, and nobody else" {
+	local fault
+	useradd -N -g warden -s /bin/bash primary
+	for fault in '/etc/nsswitch.conf s/^group:.*/group: systemd/' \
+		'/etc/group s/^warden:x:[0-9]*/&x/'; do
+		move_aside "${fault%% *}"
+		sed "${fault#* }" "${fault%% *}.aside" >"${fault%% *}"
+		run -2 getent group warden
+		run ! runuser -u member -- true
+		output_has 'cannot look up warden, though /etc/group has it'
+		run ! runuser -u primary -- true
+		output_has 'cannot look up warden'
+		run -0 runuser -u plain -- true
+		put_back
+	done
+	userdel -f primary
+	recovers
+}
+
+@test "freeze does not claim success for a sandbox that it cannot reach" {
+	run -0 warden freeze agent
+	warden thaw agent
+	start_work
+	find /run/warden -maxdepth 1 -type s -delete
+	run -1 warden freeze agent
+	output_has 'whose socket in /run/warden is gone'
+	stop_sandbox
 	recovers
 }

@@ -207,6 +207,12 @@ refuses() {
 	output_has 'su --pty - agent'
 	run -1 warden freeze agent
 	output_has 'warden lock'
+	# A login outlasts the policy that it came in under.
+	background ssh agent@localhost 'touch ran; exec sleep 600'
+	wait_for rm ran
+	policy ''
+	run -1 warden freeze agent
+	output_has 'cannot be frozen'
 }
 
 @test "a busy standing sandbox stays until it is stopped" {
