@@ -76,6 +76,9 @@ int opa_poll(struct opa_question *question, struct error *why)
 	struct peer *server = &question->server;
 	int result = 0;
 	peer_flush(server);
+	/* A refused connection shows when the question is written. */
+	if (server->broken && server->bytes_read == 0)
+		return fail(why, NO_REMEDY, "it cannot be reached");
 	while (result == 0 && peer_fill(server)) {
 		size_t size = peer_unread(server);
 		if (server->bytes_read > ANSWER_MAX_SIZE)
