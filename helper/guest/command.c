@@ -2,8 +2,8 @@
 #include "helper/guest/guest.h"
 #include "sys/arena.h"
 #include "sys/child.h"
-#include "sys/file.h"
 #include "sys/filter_load.h"
+#include "sys/handles.h"
 #include "sys/launch.h"
 #include "sys/runner_report.h"
 
@@ -60,9 +60,8 @@ static int settle_in(const struct guest *guest, struct error *err)
 static int confine(const struct guest *guest, struct error *err)
 {
 	const int *fds = guest->fds.fd;
-	for (size_t i = GUEST_FD_COUNT; i < guest->fds.count; i++)
-		if (file_write_all(fds[i], "0", 1) < 0)
-			return fail_errno(err, "cannot enter the sandbox's cgroup");
+	if (handles_pass_doors(&guest->fds, GUEST_FD_COUNT, err) < 0)
+		return -1;
 	if (has_flag(guest, REQUEST_EMULATED))
 		return filter_load_silent(fds[GUEST_FD_FILTER], err);
 	return filter_load_reporting(fds[GUEST_FD_FILTER], fds[GUEST_FD_REPORTS], err);

@@ -38,7 +38,5 @@ int backend_run(struct plan *plan, const struct command *command,
 int backend_refuse(const struct backend *backend, const char *what, const char *rule,
 		   const struct origin *origin, struct error *err)
 {
-	return fail(err, "drop the rule, or use another backend",
-		    "%s: the backend %s cannot enforce %s: it cannot %s", origin_text(origin).text,
-		    backend->name, rule, what);
+	return policy_refuse(backend->name, what, rule, origin, err);
 }

@@ -56,7 +56,7 @@ static int run(struct notifier *notifier, const struct target *target, struct er
 		arena_format(&arena, err, "WARDEN_HOST=%s", target->host),
 		arena_format(&arena, err, "WARDEN_PORT=%d", target->port),
 		arena_format(&arena, err, "WARDEN_RULE=%s", target_rule(target).text),
-		"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+		("PATH=" PROGRAM_DIRS),
 		NULL,
 	};
 	for (size_t i = 0; i + 1 < ARRAY_SIZE(variables); i++)

@@ -13,7 +13,6 @@
 
 #define CREDENTIALS_MAX_SIZE 1024
 #define NAME_FILE_MAX_SIZE (16 << 20)
-#define BOM "\xef\xbb\xbf"
 
 static int document_of_text(const char *text, struct document *document, struct error *err)
 {
@@ -61,7 +60,7 @@ static int add_credentials(json_t *rules, const char *path, struct error *err)
 	AUTO_FREE char *text = file_read_fd(fd, path, CREDENTIALS_MAX_SIZE, NULL, err);
 	if (!text)
 		return -1;
-	const char *line = text + (text_starts_with(text, BOM) ? strlen(BOM) : 0);
+	const char *line = text + text_bom_size(text);
 	size_t size = strcspn(line, "\r\n");
 	if (!memchr(line, ':', size) || line[size + strspn(line + size, "\r\n")] != '\0' ||
 	    json_object_set_new(rules, "credentials", json_stringn(line, size)) < 0)

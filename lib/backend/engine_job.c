@@ -4,13 +4,12 @@
 #include "plan/in_place.h"
 #include "plan/network.h"
 #include "sys/path.h"
+#include "sys/places.h"
 #include "sys/text.h"
 
 #include <stdarg.h>
 #include <string.h>
 #include <sys/random.h>
-
-#define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 const char *engine_text(struct engine_job *job, const char *format, ...)
 {
@@ -65,7 +64,7 @@ static bool is_safe_dir(const struct plan *plan, const char *dir)
 static int find_program(struct engine_job *job, struct error *err)
 {
 	const char *own = job->plan->policy.use == POLICY_EXEC ? getenv("PATH") : NULL;
-	char *rest = arena_format(job->arena, err, "%s:" SYSTEM_PATH, own ? own : "");
+	char *rest = arena_format(job->arena, err, "%s:" PROGRAM_DIRS, own ? own : "");
 	const char *safe = "";
 	if (!rest)
 		return -1;

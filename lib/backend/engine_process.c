@@ -4,6 +4,7 @@
 #include "plan/container.h"
 #include "sys/child.h"
 #include "sys/file.h"
+#include "sys/handles.h"
 #include "sys/text.h"
 
 #include <fcntl.h>
@@ -36,9 +37,8 @@ struct place {
 static int enter_place(void *arg, struct error *err)
 {
 	const struct place *place = arg;
-	for (size_t i = 0; place->doors && i < place->doors->count; i++)
-		if (file_write_all(place->doors->fd[i], "0", 1) < 0)
-			return fail_errno(err, "cannot enter the sandbox's cgroup");
+	if (place->doors && handles_pass_doors(place->doors, 0, err) < 0)
+		return -1;
 	umask(022);
 	return chdir(place->dir) < 0 ? fail_errno(err, "cannot enter %s", place->dir) : 0;
 }

@@ -36,7 +36,7 @@ static int can_mount(struct engine_job *job, const struct layout_mount *mount, s
 	struct stat st;
 	if (!entry || S_ISDIR(mount->mode) || !plan_shows_host(entry->parent) || mount->point)
 		return 1;
-	const char *covered = layout_covered(entry, job->arena, err);
+	const char *covered = layout_source(entry->parent, entry->path, job->arena, err);
 	if (!covered || lstat(covered, &st) < 0)
 		return covered ? fail_errno(err, "cannot inspect %s", covered) : -1;
 	if (S_ISDIR(st.st_mode) ||

@@ -41,10 +41,10 @@ static int add_mount(struct drafter *drafter, struct layout_mount mount, struct 
 	return vec_add(drafter->arena, &drafter->layout->mounts, err, mount);
 }
 
-const char *layout_covered(const struct plan_path *entry, struct arena *arena, struct error *err)
+const char *layout_source(const struct plan_path *tree, const char *path, struct arena *arena,
+			  struct error *err)
 {
-	const struct plan_path *tree = entry->parent;
-	return arena_format(arena, err, "%s%s", tree->source, entry->path + strlen(tree->path));
+	return arena_format(arena, err, "%s%s", tree->source, path + strlen(tree->path));
 }
 
 /* Sets *TYPE to that of PATH. Returns 1, or 0 if ENTRY can do without it, or -1. */
@@ -68,7 +68,7 @@ static int find_place(struct drafter *drafter, struct layout_mount *mount, struc
 	const struct plan_path *entry = mount->entry;
 	if (!plan_shows_host(entry->parent))
 		return 1;
-	const char *covered = layout_covered(entry, drafter->arena, err);
+	const char *covered = layout_source(entry->parent, entry->path, drafter->arena, err);
 	if (covered && entry->parent->state) {
 		mount->point = covered;
 		return 1;
@@ -181,8 +181,7 @@ static int add_again(struct drafter *drafter, const struct plan_path *tree, cons
 {
 	struct layout_mount mount = {
 		.path = path,
-		.source = arena_format(drafter->arena, err, "%s%s", tree->source,
-				       path + strlen(tree->path)),
+		.source = layout_source(tree, path, drafter->arena, err),
 		.use = tree->access == ACCESS_WRITE ? LAYOUT_WRITE : LAYOUT_READ,
 		.entry = tree,
 	};

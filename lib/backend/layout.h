@@ -45,6 +45,6 @@ MUST_CHECK int layout_lend(struct layout *layout, struct arena *arena, const cha
 /* Makes the skeleton in DIR. Returns a descriptor of it, which the caller owns. */
 MUST_CHECK int layout_build(const struct layout *layout, int dir, struct error *err);
 
-/* The host's file that ENTRY is mounted on, in ARENA. Its parent must show the host. */
-MUST_CHECK const char *layout_covered(const struct plan_path *entry, struct arena *arena,
-				      struct error *err);
+/* The host's file that TREE shows at PATH, in ARENA. */
+MUST_CHECK const char *layout_source(const struct plan_path *tree, const char *path,
+				     struct arena *arena, struct error *err);

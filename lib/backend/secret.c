@@ -5,6 +5,7 @@
 #include "sys/clock.h"
 #include "sys/file.h"
 #include "sys/path.h"
+#include "sys/places.h"
 #include "sys/text.h"
 
 #include <ctype.h>
@@ -15,7 +16,6 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#define PROGRAM_DIRS "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 #define EXIT_POLL_MS 2
 /* Anything shorter could be part of another variable by chance. */
 #define PURGED_MIN_SIZE 8

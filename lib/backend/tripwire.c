@@ -71,7 +71,7 @@ static int add_entry(struct tripwire *tripwire, const struct plan_path *entry, s
 	}
 	if (!plan_shows_host(entry->parent) || entry->parent->state || entry->kind == PATH_FILE)
 		return 0;
-	const char *covered = layout_covered(entry, &tripwire->arena, err);
+	const char *covered = layout_source(entry->parent, entry->path, &tripwire->arena, err);
 	bool restricts = entry->access < entry->parent->access || entry->state;
 	return covered ? add_way(tripwire, covered, restricts, err) : -1;
 }
@@ -160,8 +160,7 @@ static int start(struct tripwire *tripwire, const struct plan *plan, struct erro
 			return -1;
 	/* These are mounted too, and one for a link is on the way to no other path. */
 	VEC_EACH (pin, &plan->pins) {
-		const char *source = arena_format(&tripwire->arena, err, "%s%s", pin->tree->source,
-						  pin->path + strlen(pin->tree->path));
+		const char *source = layout_source(pin->tree, pin->path, &tripwire->arena, err);
 		if (!source || add_way(tripwire, source, false, err) < 0)
 			return -1;
 	}

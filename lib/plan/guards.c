@@ -135,15 +135,13 @@ static int add_command(struct plan *plan, const struct setting *command, struct 
 	const char *wrapper = settings_text(command->fields, "wrapper");
 	if (!wrapper && !settings_number(command->fields, "deny"))
 		return 0;
-	if (container_image(plan))
-		return command->origin.source == SOURCE_PRESET
-			       ? 0
-			       : fail(err, "drop the rule, or container.image",
-				      "%s: the backend %s cannot enforce commands: it cannot look "
-				      "for "
-				      "programs in an image",
-				      origin_text(&command->origin).text,
-				      policy_backend(&plan->policy));
+	if (container_image(plan)) {
+		if (command->origin.source == SOURCE_PRESET)
+			return 0;
+		(void)!policy_refuse(policy_backend(&plan->policy), "look for programs in an image",
+				     "commands", &command->origin, err);
+		return fail_remedy(err, "drop the rule, or container.image");
+	}
 	struct guard guard = {
 		.name = command->text,
 		.rule = arena_copy(&plan->arena, origin_text(&command->origin).text, err),

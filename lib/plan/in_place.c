@@ -12,9 +12,7 @@
 static int refuse(const struct plan *plan, const char *key, const struct setting *value,
 		  const char *what, struct error *err)
 {
-	return fail(err, "drop the rule, or use another backend",
-		    "%s: the backend %s cannot enforce %s: it cannot %s",
-		    origin_text(&value->origin).text, policy_backend(&plan->policy), key, what);
+	return policy_refuse(policy_backend(&plan->policy), what, key, &value->origin, err);
 }
 
 static int refuse_lists(const struct plan *plan, struct error *err)

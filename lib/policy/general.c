@@ -64,6 +64,14 @@ const char *policy_backend(const struct policy *policy)
 	return strcmp(name, "anthropic") == 0 ? "srt" : name;
 }
 
+int policy_refuse(const char *backend, const char *what, const char *rule,
+		  const struct origin *origin, struct error *err)
+{
+	return fail(err, "drop the rule, or use another backend",
+		    "%s: the backend %s cannot enforce %s: it cannot %s", origin_text(origin).text,
+		    backend, rule, what);
+}
+
 const struct policy_key general_keys[] = {
 	{ "version", KEY_NUMBER, .tightens = true, .check = check_version },
 	{ "backend", KEY_TEXT, .fallback = "auto",

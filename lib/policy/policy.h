@@ -101,6 +101,10 @@ void policy_free(struct policy *policy);
 /* The name of the backend that POLICY chooses, with "auto" and aliases resolved. */
 const char *policy_backend(const struct policy *policy);
 
+/* Fails, saying that the backend named BACKEND cannot do WHAT, which RULE at ORIGIN asks for. */
+MUST_CHECK int policy_refuse(const char *backend, const char *what, const char *rule,
+			     const struct origin *origin, struct error *err);
+
 /* A number that changes whenever root's files do. Reads none of them. */
 unsigned long long policy_stamp(void);
 

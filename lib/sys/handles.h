@@ -3,6 +3,10 @@
 
 #include "sys/control.h"
 
+/* Enters the cgroups whose doors HANDLES has from FIRST on. The caller must have one thread. */
+MUST_CHECK int handles_pass_doors(const struct message_fds *handles, size_t first,
+				  struct error *err);
+
 /* The caller must have one thread. Comes first, while the host's view is still there. */
 MUST_CHECK int handles_enter_cgroups(const struct message_fds *handles, struct error *err);
 

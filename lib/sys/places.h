@@ -17,6 +17,9 @@
 #define LAUNCH_PROGRAM WARDEN_LIBEXECDIR "/warden-launch"
 #define PROXY_PROGRAM WARDEN_LIBEXECDIR "/warden-proxy"
 
+/* The system's own PATH. */
+#define PROGRAM_DIRS "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 /* On the host, root's sockets and locks. Inside, a read-only directory of the sandbox's own. */
 #define RUN_DIR "/run/warden"
 /* Inside only: a directory that the account cannot enter. */

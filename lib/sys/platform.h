@@ -1,5 +1,5 @@
-/* The facts that differ between Linux and macOS. Code that differs is in lib/sys/linux/ and
- * lib/sys/macos/, or is left out by the build. */
+/* The facts that differ between Linux and macOS. Code that differs is in lib/macos/,
+ * or is left out by the build. */
 #pragma once
 
 #ifdef __APPLE__

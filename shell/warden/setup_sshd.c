@@ -14,8 +14,7 @@
 #include <sys/stat.h>
 
 #define DROP_IN_DIR SSHD_CONFIG ".d"
-#define DROP_IN SSHD_DROP_IN
-#define INCLUDE "Include " DROP_IN
+#define INCLUDE "Include " SSHD_DROP_IN
 #define PID_FILE "/run/sshd.pid"
 #define RELOAD_WAIT_MS 10000
 #define RELOAD_POLL_MS 10
@@ -53,7 +52,7 @@ static int print_drop_in(FILE *out, struct error *err)
 		options);
 	VEC_EACH (name, &names)
 		if (print_account(out, *name, options, err) < 0)
-			return fail_context(err, "cannot update " DROP_IN);
+			return fail_context(err, "cannot update " SSHD_DROP_IN);
 	return 0;
 }
 
@@ -72,10 +71,11 @@ static int make_drop_in(char **text, struct error *err)
 static int save_drop_in(const char *text, struct error *err)
 {
 	if (!text)
-		return unlink(DROP_IN) < 0 ? fail_errno(err, "cannot delete " DROP_IN) : 0;
+		return unlink(SSHD_DROP_IN) < 0 ? fail_errno(err, "cannot delete " SSHD_DROP_IN)
+						: 0;
 	if (mkdir(DROP_IN_DIR, 0755) < 0 && errno != EEXIST)
 		return fail_errno(err, "cannot create " DROP_IN_DIR);
-	return file_replace(DROP_IN, text, strlen(text), 0644, err);
+	return file_replace(SSHD_DROP_IN, text, strlen(text), 0644, err);
 }
 
 /* sshd writes its pid file again once it is listening. A login straight after must find it so. */
@@ -135,21 +135,23 @@ static int replace_drop_in(const char *old, const char *text, struct error *err)
 	if (save_drop_in(text, err) < 0)
 		return -1;
 	if (check_sshd(err) == 0) {
-		printf("%s " DROP_IN "\n", text ? "Wrote" : "Deleted");
+		printf("%s " SSHD_DROP_IN "\n", text ? "Wrote" : "Deleted");
 		reload_sshd();
 		return 0;
 	}
 	if (was_valid)
-		return save_drop_in(old, err) < 0 ? -1 : fail_context(err, "took back " DROP_IN);
+		return save_drop_in(old, err) < 0 ? -1
+						  : fail_context(err, "took back " SSHD_DROP_IN);
 	/* A reload would end an sshd that cannot read its configuration. */
-	warnx("updated " DROP_IN ", but did not reload sshd, whose configuration had a fault: %s",
+	warnx("updated " SSHD_DROP_IN
+	      ", but did not reload sshd, whose configuration had a fault: %s",
 	      before.cause);
 	return 0;
 }
 
 static int update_drop_in(const char *text, struct error *err)
 {
-	AUTO_FREE char *old = file_read(DROP_IN, SETUP_FILE_LIMIT, NULL, err);
+	AUTO_FREE char *old = file_read(SSHD_DROP_IN, SETUP_FILE_LIMIT, NULL, err);
 	if (!old && errno != ENOENT)
 		return -1;
 	bool same = old && text ? strcmp(old, text) == 0 : old == text;
@@ -196,7 +198,7 @@ static int update_include(bool wanted, struct error *err)
 	if (marked_file_load(&arena, SSHD_CONFIG, &file, err) <= 0 ||
 	    marked_file_save(&arena, &file, NULL, NULL, err) < 0)
 		return -1;
-	return fail(err, "copy the lines of " DROP_IN " to the end of " SSHD_CONFIG,
+	return fail(err, "copy the lines of " SSHD_DROP_IN " to the end of " SSHD_CONFIG,
 		    "took back the Include: %s", fault.cause);
 }
 
