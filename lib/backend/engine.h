@@ -77,7 +77,7 @@ MUST_CHECK int engine_job_render(struct engine_job *job, struct error *err);
 const char *engine_text(struct engine_job *job, const char *format, ...) PRINTF_LIKE(2);
 __attribute__((sentinel)) void engine_add(struct engine_job *job, ...);
 void engine_set_variable(struct engine_job *job, const char *name, const char *value);
-/* Fails, saying that the engine cannot do WHAT, if policy gives the flag or list KEY. */
+/* Fails, saying that the engine cannot do WHAT, if policy gives KEY at all. */
 MUST_CHECK int engine_refuse_key(const struct engine_job *job, const char *key, const char *what,
 				 struct error *err);
 

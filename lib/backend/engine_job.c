@@ -44,10 +44,10 @@ int engine_refuse_key(const struct engine_job *job, const char *key, const char 
 		      struct error *err)
 {
 	const setting_vec *values = settings_list(&job->plan->policy.values, key);
-	const struct setting *last = values->count ? &values->items[values->count - 1] : NULL;
-	if (!last || (!last->text && !last->number))
+	if (values->count == 0)
 		return 0;
-	return backend_refuse(job->engine->backend, what, key, &last->origin, err);
+	return backend_refuse(job->engine->backend, what, key,
+			      &values->items[values->count - 1].origin, err);
 }
 
 /* The engine is not confined, so it must find no program that the agent could have put there. */
@@ -124,7 +124,8 @@ static int refuse_common(const struct engine_job *job, struct error *err)
 {
 	const struct plan *plan = job->plan;
 	if (engine_refuse_key(job, "ssh_keys", "reach Warden's ssh agent", err) < 0 ||
-	    engine_refuse_key(job, "syscalls.nested", "allow a sandbox within its own", err) < 0)
+	    (settings_number(&plan->policy.values, "syscalls.nested") &&
+	     engine_refuse_key(job, "syscalls.nested", "allow a sandbox within its own", err) < 0))
 		return -1;
 	if (plan->enable_pty)
 		return 0;

@@ -233,6 +233,8 @@ static int add_inner_mounts(struct drafter *drafter, struct error *err)
 	char line[4 * PATH_MAX];
 	for (struct mntent found; result == 0 && getmntent_r(table, &found, line, sizeof(line));)
 		result = add_inner_mount(drafter, count, found.mnt_dir, err);
+	if (result == 0 && ferror(table))
+		result = fail_errno(err, "cannot list the host's mounts");
 	endmntent(table);
 	return result;
 }

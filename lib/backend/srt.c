@@ -112,7 +112,7 @@ static int add_scratch(const struct plan *plan, const struct lists *lists, struc
 {
 	const struct plan_path *scratch = plan_lookup(plan, SRT_SCRATCH);
 	if (access(SRT_SCRATCH, F_OK) < 0)
-		return 0;
+		return errno == ENOENT ? 0 : fail_errno(err, "cannot inspect " SRT_SCRATCH);
 	if (!plan_shows_host(scratch))
 		return fail(err, "remove it, add it to filesystem.read, or use another backend",
 			    "the backend srt cannot hide " SRT_SCRATCH);

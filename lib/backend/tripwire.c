@@ -126,6 +126,8 @@ static const char *take_events(const struct tripwire *tripwire, bool starting)
 	ssize_t size = 0;
 	do {
 		size = read(event_get_fd(tripwire->events), buffer, sizeof(buffer));
+		if (size < 0 && errno != EAGAIN)
+			return "something that Warden could not follow";
 		for (ssize_t at = 0; !path && at < size;) {
 			const struct inotify_event *event = (const void *)(buffer + at);
 			path = find_tripped(tripwire, event, starting);

@@ -192,6 +192,29 @@ import_image() {
 	[[ ! -e /home/dev/private/made ]]
 }
 
+@test "a listed device opens on Podman and Docker, and another is absent" {
+	mknod -m 666 /dev/listed c 1 5
+	mknod -m 666 /dev/unlisted c 1 5
+	policy 'filesystem = { devices = [ "/dev/listed" ]; }; syscalls = { nested = false; };'
+	for backend in podman docker; do
+		run -0 on "$backend" 'head -c 3 /dev/listed | wc -c; test -e /dev/unlisted || echo absent'
+		output_is $'3\nabsent'
+	done
+}
+
+@test "a fault in looking at the host refuses the command" {
+	needs strace
+	local each backend call path
+	for each in gvisor:read:anon_inode:inotify srt:access:/tmp/claude; do
+		IFS=: read -r backend call path <<<"$each"
+		run -125 as_dev strace -qqo /dev/null -P "$path" -e "inject=$call:error=EIO" \
+			warden exec --backend "$backend" -- touch ran
+		output_matches 'could not follow|cannot inspect /tmp/claude'
+		[[ ! -e ran ]]
+		run -0 as_dev strace -qqo /dev/null -P "$path" warden exec --backend "$backend" -- true
+	done
+}
+
 @test "git commits, and its hooks stay read-only" {
 	as_dev git init -q
 	for backend in "${ENGINES[@]}"; do
