@@ -67,8 +67,8 @@ def script_of(scene, cases):
     parts.append(PRELUDE)
     for number, case in enumerate(cases):
         tries = [f"try {shlex.quote(str(inside))}" for _, inside, _ in files_of(scene, case)]
-        parts += [f"echo '#case {number}'", "(", case.script, *tries, ")"]
-    return "\n".join(parts + ["echo '#case end'"])
+        parts += [f"echo; echo '#case {number}'", "(", case.script, *tries, ")"]
+    return "\n".join(parts + ["echo; echo '#case end'"])
 
 
 def judge(scene, case, output):

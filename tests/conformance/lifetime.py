@@ -16,8 +16,9 @@ from struct import pack
 
 from scene import PATIENCE_SECONDS, Wrong, expect, verdict, wait_for
 
-# It ends by itself in time, should a backend fail to end it.
-HEARTBEAT = """(trap '' HUP INT TERM; n=0
+# It ends by itself in time, should a backend fail to end it. A stalled process does not beat, so
+# it also mentions Warden, for running() to find. The beats are for one that `ps` cannot see.
+HEARTBEAT = """(: warden; trap '' HUP INT TERM; n=0
     while [ $((n += 1)) -lt 3000 ] && echo >>beats; do sleep 0.05; done) </dev/null >/dev/null 2>&1 &
     until [ -s beats ]; do sleep 0.05; done
 """
