@@ -3,6 +3,7 @@
 No rule asks for these, so a backend cannot refuse one.
 """
 
+import contextlib
 import fcntl
 import os
 import select
@@ -16,10 +17,11 @@ from struct import pack
 
 from scene import PATIENCE_SECONDS, Wrong, expect, verdict, wait_for
 
-# It ends by itself in time, should a backend fail to end it. A stalled process does not beat, so
-# it also mentions Warden, for running() to find. The beats are for one that `ps` cannot see.
+# Should a backend fail to end it, it ends once its file is gone, which it never makes again. A
+# stalled process does not beat, so it also mentions Warden, for running() to find.
 HEARTBEAT = """(: warden; trap '' HUP INT TERM; n=0
-    while [ $((n += 1)) -lt 3000 ] && echo >>beats; do sleep 0.05; done) </dev/null >/dev/null 2>&1 &
+    while [ $((n += 1)) -lt 6000 ] && [ -e beats ] && echo; do sleep 0.05; done
+    ) </dev/null >>beats 2>/dev/null &
     until [ -s beats ]; do sleep 0.05; done
 """
 IDLE = "while :; do sleep 0.05; done"
@@ -120,7 +122,9 @@ def files(scene):
     return {str(path) for place in places for path in Path(place).glob("*")}
 
 
-def comes_to_rest(scene, survey, before):
+@contextlib.contextmanager
+def comes_to_rest(scene, survey):
+    """What runs within starts HEARTBEAT. Afterwards it must end, and SURVEY find nothing new."""
     beats = scene.project / "beats"
 
     def still():
@@ -128,33 +132,31 @@ def comes_to_rest(scene, survey, before):
         time.sleep(0.5)
         return beats.stat().st_size == size
 
+    beats.touch()
     try:
+        before = survey()
+        yield
         wait_for("the background process to end", still)
+        try:
+            wait_for("all to be gone", lambda: survey() <= before)
+        except Wrong:
+            expect("left behind", survey() - before, set())
     finally:
         beats.unlink()
-    try:
-        wait_for("all to be gone", lambda: survey() <= before)
-    except Wrong:
-        expect("left behind", survey() - before, set())
 
 
 def nothing_left(scene):
-    def survey():
-        return running() | files(scene)
-
     # Earlier cases have had the backend make what it keeps from one run to the next.
-    before = survey()
-    status, _, errors = scene.finish(["sh", "-c", HEARTBEAT], ["--hide", "absent"])
-    expect(f"the status, after {errors!r}", status, 0)
-    comes_to_rest(scene, survey, before)
+    with comes_to_rest(scene, lambda: running() | files(scene)):
+        status, _, errors = scene.finish(["sh", "-c", HEARTBEAT], ["--hide", "absent"])
+        expect(f"the status, after {errors!r}", status, 0)
 
 
 def killed(scene):
-    before = running()
-    with scene.warden(["sh", "-c", HEARTBEAT + "echo ready; wait"], stderr=subprocess.STDOUT) as warden:
+    command = ["sh", "-c", HEARTBEAT + "echo ready; wait"]
+    with comes_to_rest(scene, running), scene.warden(command, stderr=subprocess.STDOUT) as warden:
         Screen(warden.stdout.fileno()).shows("ready")
         warden.kill()
-    comes_to_rest(scene, running, before)
 
 
 CASES = {
