@@ -148,6 +148,9 @@ int resolve_path(struct plan *plan, const char *path, struct resolved *out, stru
 		return fail_errno(err, "cannot inspect /");
 	while (*(walk.rest += strspn(walk.rest, "/"))) {
 		int result = step(&walk, &st, err);
+		struct error second;
+		if (result < 0)
+			out->path = arena_copy(&plan->arena, walk.done, &second);
 		if (result <= 0)
 			return result;
 	}

@@ -28,6 +28,7 @@ struct resolved {
 	VEC(struct passed_link) links;
 };
 
-/* PATH is absolute. The strings in OUT belong to PLAN. Fails only on a fault of the host. */
+/* PATH is absolute. The strings in OUT belong to PLAN. Fails only on a fault of the host, and
+ * OUT's path is then where the fault is, or NULL. */
 MUST_CHECK int resolve_path(struct plan *plan, const char *path, struct resolved *out,
 			    struct error *err);

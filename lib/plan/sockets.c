@@ -15,14 +15,30 @@ static int by_path(const void *left, const void *right)
 	return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
+/* Anyone can bind a name and then make it lead to something that cannot be inspected. So a fault at
+ * PLACE fails the plan only if the sandbox could reach that far. */
+static bool is_in_reach(const struct plan *plan, const char *place)
+{
+	if (!place)
+		return true;
+	VEC_EACH (rule, &plan->rules)
+		if (plan_shows_host(rule) && !path_within(place, "/proc") &&
+		    (path_within(place, rule->source) || path_within(rule->source, place)))
+			return true;
+	return false;
+}
+
 static int mask(struct planner *planner, const char *path, struct error *err)
 {
 	struct resolved found;
-	/* Anyone can bind a name and then make it lead to something that cannot be inspected, so
-	 * that fails no plan. It cannot be connected to either, unless the fault has passed. */
 	int result = resolve_path(planner->plan, path, &found, err);
+	/* The fault may be in a link that leads into reach. */
 	if (result < 0)
 		result = resolve_path(planner->plan, path, &found, err);
+	if (result < 0 && is_in_reach(planner->plan, found.path)) {
+		(void)fail_context(err, "a socket of the host cannot be hidden");
+		return fail_remedy(err, "repair that file system, or end the socket's server");
+	}
 	if (result < 0 || found.presence != PRESENT || !S_ISSOCK(found.mode))
 		return 0;
 	VEC_EACH (listed, &planner->sockets)

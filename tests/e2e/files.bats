@@ -172,6 +172,17 @@ call() {
 	output_is hello
 }
 
+@test "a socket that cannot be inspected refuses the command only if it is in reach" {
+	needs strace
+	policy ''
+	cd /srv/other
+	serve /srv/docs/sock
+	local failing=(strace -fqqo /dev/null -P /srv/docs/sock -e 'inject=%%stat:error=EIO')
+	run -125 "${failing[@]}" warden exec --read /srv/docs -- true
+	output_has 'a socket of the host cannot be hidden: cannot inspect /srv/docs/sock'
+	run -0 "${failing[@]}" warden exec -- true
+}
+
 @test "a listed socket survives a restart of its server, and Docker's draws a warning" {
 	mkdir -p /run/app
 	serve /run/app/docker.sock
