@@ -42,6 +42,6 @@ int claim_take(const char *name, int wait_ms, struct error *err)
 int claim_check_free(const char *name, struct error *err)
 {
 	AUTO_CLOSE int claim = claim_take(name, CLAIM_TIMEOUT_MS, err);
-	/* On a full disk there may be no state to lock, and then nobody has locked it. */
-	return claim < 0 && errno == EWOULDBLOCK ? -1 : 0;
+	/* Where the state cannot be made there is none to lock, and so nobody has locked it. */
+	return claim >= 0 || errno == ENOSPC || errno == EDQUOT || errno == EROFS ? 0 : -1;
 }

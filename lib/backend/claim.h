@@ -11,5 +11,5 @@
  * the claim until the caller closes it, or -1. */
 MUST_CHECK int claim_take(const char *name, int wait_ms, struct error *err);
 
-/* Fails if a sandbox holds the claim and is not just ending. */
+/* Fails if a sandbox holds the claim and is not just ending, or if that cannot be told. */
 MUST_CHECK int claim_check_free(const char *name, struct error *err);

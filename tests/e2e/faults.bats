@@ -587,6 +587,9 @@ signal.pause()' "$1"
 	find /run/warden -maxdepth 1 -type s -delete
 	run -1 warden freeze agent
 	output_has 'whose socket in /run/warden is gone'
+	run -1 strace -qqo /dev/null -P /var/lib/warden/agent -e inject=flock:error=EIO \
+		warden freeze agent
+	output_has 'cannot lock'
 	stop_sandbox
 	recovers
 }
