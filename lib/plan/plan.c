@@ -140,6 +140,19 @@ static int warn_of_nesting(struct plan *plan, struct error *err)
 	return 0;
 }
 
+/* One policy may serve several backends, so this is no fault. */
+static int warn_of_image(struct plan *plan, struct error *err)
+{
+	const struct setting *image = settings_get(&plan->policy.values, "container.image");
+	if (!image || container_image(plan))
+		return 0;
+	return plan_warn(
+		plan, &image->origin, err,
+		"container.image is for the backends podman and docker; %s shows the host's "
+		"own system directories",
+		policy_backend(&plan->policy));
+}
+
 static int plan_files(struct plan *plan, struct error *err)
 {
 	struct planner planner = { .plan = plan };
@@ -148,7 +161,7 @@ static int plan_files(struct plan *plan, struct error *err)
 	    rules_add_policy(&planner, err) < 0 || builtin_add_furniture(&planner, err) < 0 ||
 	    (!ON_MACOS && sockets_add_masks(&planner, err) < 0) ||
 	    aliases_add_mounts(&planner, err) < 0 || plan_settle(plan, err) < 0 ||
-	    aliases_check_places(plan, err) < 0)
+	    aliases_check_places(plan, err) < 0 || warn_of_image(plan, err) < 0)
 		return -1;
 	if (!container_image(plan) &&
 	    (!plan_shows_host(plan_lookup(plan, "/usr")) ||

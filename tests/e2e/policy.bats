@@ -63,6 +63,7 @@ grants() {
 	refused 'container = { image = "--privileged"; };' 'not the name of an image'
 	refused 'container = { image = "a b"; };' 'not the name of an image'
 	accepted 'container = { image = "localhost:5000/team/agent:1.2"; };'
+	output_has 'container.image is for the backends podman and docker; bubblewrap shows'
 }
 
 @test "a fault in the last entry of a list is at that entry's line" {
