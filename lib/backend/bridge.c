@@ -259,7 +259,7 @@ static int build(struct bridge *bridge, const struct plan *plan, struct error *e
 	if (!bridge->one_shot &&
 	    bridge_find_user(plan, &bridge->proxy_uid, &bridge->proxy_gid, err) < 0)
 		return -1;
-	if (plan->network->trust_files.count > 0 && signer_launch(bridge, err) < 0)
+	if (plan->network->routes.count > 0 && signer_launch(bridge, err) < 0)
 		return -1;
 	/* A login should be refused now if its proxy cannot start. */
 	return !bridge->one_shot && network_is_proxied(plan) ? launch_proxy(bridge, err) : 0;

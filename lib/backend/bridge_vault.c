@@ -132,11 +132,9 @@ static int write_document(const struct plan *plan, const char *bundle, struct do
 int vault_load(struct bridge *bridge, struct plan *plan, struct document *document,
 	       struct error *err)
 {
-	if (plan->network->trust_files.count > 0) {
+	if (plan->network->routes.count > 0) {
 		const char *bundle = trust_read_bundle(plan, err);
-		if (!bundle ||
-		    (plan->network->routes.count > 0 &&
-		     write_document(plan, bundle, document, err) < 0) ||
+		if (!bundle || write_document(plan, bundle, document, err) < 0 ||
 		    need_signer(bridge, err) < 0 ||
 		    trust_fill(plan, bundle, &bridge->signer.authority, err) < 0)
 			return -1;

@@ -207,6 +207,10 @@ static enum reload_result write_notes(const struct sandbox *sandbox, const struc
 	if (covers_anything(plan, sandbox->plan) && sandbox_is_occupied(sandbox))
 		add_note(notes, "a process that already has a changed path open, or stands in it, "
 				"keeps it until it lets go");
+	if (plan->network->routes.count > 0 && sandbox->plan->network->routes.count == 0 &&
+	    sandbox_is_occupied(sandbox))
+		add_note(notes,
+			 "only programs of a new login are sure to trust the first route's CA");
 	return result;
 }
 

@@ -11,10 +11,7 @@
 
 const char *trust_read_bundle(struct plan *plan, struct error *err)
 {
-	const char *path = plan->network->system_bundle;
-	if (!path)
-		return "";
-	AUTO_FREE char *text = file_read(path, STORE_MAX_SIZE, NULL, err);
+	AUTO_FREE char *text = file_read(plan->network->system_bundle, STORE_MAX_SIZE, NULL, err);
 	return text ? arena_copy(&plan->arena, text, err) : NULL;
 }
 

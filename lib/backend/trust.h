@@ -4,7 +4,7 @@
 #include "backend/signer_protocol.h"
 #include "plan/plan.h"
 
-/* The host's trusted certificates as text that PLAN owns, empty if it has none; or NULL. */
+/* The host's trusted certificates as text that PLAN, which has routes, owns; or NULL. */
 MUST_CHECK const char *trust_read_bundle(struct plan *plan, struct error *err);
 
 /* Gives PLAN's trust files their content: AUTHORITY, added to BUNDLE or to Java's store. */

@@ -41,7 +41,7 @@ struct network_plan {
 	const char *token; /* the proxy's password, where others could reach it; or NULL */
 	route_vec routes;
 	setting_vec secrets;                /* the sources of those that ROUTES use */
-	VEC(struct trust_file) trust_files; /* none if the sandbox has no CA */
+	VEC(struct trust_file) trust_files; /* none without routes */
 	const char *system_bundle;          /* the host's; or NULL */
 	const char *java_store;             /* likewise */
 };

@@ -67,12 +67,10 @@ static int add_trust(struct plan *plan, struct error *err)
 	     replace_store(plan, java_stores, TRUST_JAVA, &network->java_store, err) < 0) ||
 	    plan_add_variable(plan, "NODE_EXTRA_CA_CERTS", alone, err) < 0)
 		return -1;
-	if (network->system_bundle)
-		return name_bundle(plan, err);
-	if (network->routes.count > 0)
+	if (!network->system_bundle)
 		return fail(err, "install ca-certificates",
 			    "routes need the host's trusted certificates, %s", system_bundles[0]);
-	return 0;
+	return name_bundle(plan, err);
 }
 
 static const struct setting *find_secret(const struct plan *plan, const char *id)
@@ -179,9 +177,7 @@ int network_plan_routes(struct plan *plan, struct error *err)
 			err, "set require_pam = true, and log in through PAM",
 			"%s: a one-shot login can have no routes, as its proxy runs as the account",
 			routes->items[0].origin);
-	if (allow_routes(plan, err) < 0)
-		return -1;
-	/* Programs read their trust once, and a reload may bring a standing sandbox's first route.
-	 */
-	return routes->count > 0 || !plan->one_shot ? add_trust(plan, err) : 0;
+	if (routes->count == 0)
+		return 0;
+	return allow_routes(plan, err) < 0 ? -1 : add_trust(plan, err);
 }

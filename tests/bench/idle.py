@@ -52,14 +52,18 @@ def sandbox() -> list[list[str]]:
     with network.server():
         scene.run(inside(fetch))
         memory, wakes = watch(scene.helper())
+        scene.policy(scene.NETWORK + scene.ROUTE)
+        scene.run(inside(fetch))
+        routed_memory, routed_wakes = watch(scene.helper())
         scene.stop("agent")
         for name, command in scene.installed({"srt": "srt -c"}).items():
             with scene.running(f"exec {command} {script}", "plain") as process:
                 peers[name] = watch(process.pid)
     return [amount_row("An idle sandbox: PSS of all its processes", "MiB", memory,
                        at_most(6, "MiB"), {name: both[0] for name, both in peers.items()}),
-            amount_row(f"An idle sandbox: wake-ups in {WATCH_S} s", "", wakes, at_most(0, ""),
-                       {name: both[1] for name, both in peers.items()})]
+            amount_row("The same, with a route", "MiB", routed_memory, at_most(6, "MiB")),
+            amount_row(f"Idle sandboxes: wake-ups in {WATCH_S} s", "", wakes + routed_wakes,
+                       at_most(0, ""), {name: both[1] for name, both in peers.items()})]
 
 
 def tunnels() -> list[list[str]]:

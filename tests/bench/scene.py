@@ -16,6 +16,7 @@ HOST = "bench.example.com"
 ADDRESS = "127.0.0.2"
 PORT = 8000
 NETWORK = f'network = {{ allow = [ "{HOST}:{PORT}" ]; allow_addresses = [ "{ADDRESS}" ]; }};'
+ROUTE = 'routes = ( { host = "routed.example.com"; } );'
 PROJECT = "/home/plain/project"
 
 

@@ -1,4 +1,5 @@
 # Real clients use credentials that they never see, and only as the routes allow.
+# shellcheck disable=SC2016 # the agent's shell expands these
 load helpers
 load network
 load routes
@@ -206,8 +207,31 @@ asks() {
 	grep "^$1 $2" /home/agent/answers
 }
 
-@test "a running client outlasts the first route, a rotation, a bad secret and a crash" {
+@test "the CA comes with the first route, and is the same when a route returns" {
+	local bare='test ! -r /run/warden/ca.pem -a -z "$NODE_EXTRA_CA_CERTS"' first
 	use_routes '' 'allow = [ "api.example.com" ];'
+	as_agent "setsid sleep 300 </dev/null >/dev/null 2>&1 3>&- & $bare"
+	run -1 pgrep -x warden-signer
+	write_routes "$API_ROUTE"
+	run -0 warden reload agent
+	output_has "only programs of a new login are sure to trust the first route's CA"
+	key_is_sent
+	first=$(as_agent 'cat "$NODE_EXTRA_CA_CERTS"')
+	run -0 warden reload agent
+	output_lacks 'first route'
+
+	write_routes '' 'allow = [ "api.example.com" ];'
+	warden reload agent
+	as_agent "$bare"
+	[[ $(as_agent "curl -sS $API/v1/") == 'wrong key' ]]
+	write_routes "$API_ROUTE"
+	warden reload agent
+	key_is_sent
+	[[ $(as_agent 'cat "$NODE_EXTRA_CA_CERTS"') == "$first" ]]
+}
+
+@test "a running client outlasts a new route, a rotation, a bad secret and a crash" {
+	use_routes '{ host = "b.example.com"; }' 'allow = [ "api.example.com" ];'
 	as_agent "mkfifo ask; setsid $CLIENT linger </dev/null >answers 2>&1 3>&- &"
 	asks before 'wrong key'
 	write_routes "$API_ROUTE"

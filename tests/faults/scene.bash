@@ -16,6 +16,7 @@ scene_policy() {
 		  allow           = [ "allowed.test:8000", "*.example.com:8000" ];
 		  allow_addresses = [ "127.0.0.2" ];
 		};
+		routes      = ( { host = "routed.test"; } );
 		environment = { set = [ "SCENE=1" ]; };
 		resources   = { tmp_mb = 64; $([[ ! -e /sys/fs/cgroup/pids ]] || echo 'processes = 4000;') };
 	EOF
