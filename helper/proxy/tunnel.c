@@ -86,8 +86,9 @@ static bool carries_http(const struct client *client)
 
 static enum step established(struct client *client)
 {
+	/* Some wrappers of libcurl tell this answer from the server's by its words. */
 	if (client->language == LANGUAGE_HTTP)
-		peer_print(&client->near, "HTTP/1.1 200 OK\r\n\r\n");
+		peer_print(&client->near, "HTTP/1.1 200 Connection established\r\n\r\n");
 	else if (client->language == LANGUAGE_SOCKS)
 		socks_reply(client, 200);
 	client->language = LANGUAGE_NONE;

@@ -41,6 +41,11 @@ make_repository() {
 	fetches 'curl -fsS'
 }
 
+@test "CONNECT is answered in the words that wrappers of libcurl look for" {
+	run -0 as_agent 'curl -sSi -p http://a.example.com/'
+	output_has 'HTTP/1.1 200 Connection established'
+}
+
 @test "curl through SOCKS5, whichever side resolves, and through CONNECT to port 80" {
 	fetches 'curl -fsS -x socks5h://127.0.0.1:3128'
 	fetches 'curl -fsS -x socks5://127.0.0.1:3128'
