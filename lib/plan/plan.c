@@ -161,7 +161,8 @@ static int plan_files(struct plan *plan, struct error *err)
 	    rules_add_policy(&planner, err) < 0 || builtin_add_furniture(&planner, err) < 0 ||
 	    (!ON_MACOS && sockets_add_masks(&planner, err) < 0) ||
 	    aliases_add_mounts(&planner, err) < 0 || plan_settle(plan, err) < 0 ||
-	    aliases_check_places(plan, err) < 0 || warn_of_image(plan, err) < 0)
+	    aliases_check_places(plan, err) < 0 ||
+	    (!ON_MACOS && sockets_check_faults(&planner, err) < 0) || warn_of_image(plan, err) < 0)
 		return -1;
 	if (!container_image(plan) &&
 	    (!plan_shows_host(plan_lookup(plan, "/usr")) ||

@@ -17,6 +17,12 @@ struct wish {
 	mode_t creates;        /* the type and permissions to make it with, if it is missing */
 };
 
+/* A listed socket that could not be inspected. */
+struct socket_fault {
+	const char *place; /* how far its name was resolved */
+	const char *text;
+};
+
 struct planner {
 	struct plan *plan;
 	string_vec secrets; /* the always-hidden paths, resolved */
@@ -24,6 +30,7 @@ struct planner {
 	string_vec sockets; /* those that policy lists */
 	glob_vec globs;     /* for the next walk */
 	string_vec areas;   /* where anything is granted */
+	VEC(struct socket_fault) socket_faults;
 	size_t matches;
 	const char *gate; /* the last directory asked about, and whether the account passes it */
 	bool gate_opens;
@@ -60,6 +67,9 @@ MUST_CHECK int aliases_add_mounts(struct planner *planner, struct error *err);
 
 /* Fails if a mount has no place to go. Needs a settled plan. */
 MUST_CHECK int aliases_check_places(const struct plan *plan, struct error *err);
+
+/* Fails if a socket that could not be masked is in the sandbox's reach. Likewise. */
+MUST_CHECK int sockets_check_faults(const struct planner *planner, struct error *err);
 
 /* Decides between the rules, and fills PLAN->paths and PLAN->pins. */
 MUST_CHECK int plan_settle(struct plan *plan, struct error *err);

@@ -3,6 +3,7 @@
 
 #include "sys/file.h"
 #include "sys/path.h"
+#include "sys/text.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -15,17 +16,19 @@ static int by_path(const void *left, const void *right)
 	return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-/* Anyone can bind a name and then make it lead to something that cannot be inspected. So a fault at
- * PLACE fails the plan only if the sandbox could reach that far. */
-static bool is_in_reach(const struct plan *plan, const char *place)
+static int note_fault(struct planner *planner, const char *name, const char *place,
+		      struct error *err)
 {
-	if (!place)
-		return true;
-	VEC_EACH (rule, &plan->rules)
-		if (plan_shows_host(rule) && !path_within(place, "/proc") &&
-		    (path_within(place, rule->source) || path_within(rule->source, place)))
-			return true;
-	return false;
+	struct arena *arena = &planner->plan->arena;
+	const struct error why = *err;
+	struct socket_fault fault = {
+		.place = place,
+		.text = place ? arena_format(arena, err,
+					     "the host's socket %s cannot be hidden: %s", name,
+					     why.cause)
+			      : NULL,
+	};
+	return fault.text ? vec_add(arena, &planner->socket_faults, err, fault) : -1;
 }
 
 static int mask(struct planner *planner, const char *path, struct error *err)
@@ -35,11 +38,9 @@ static int mask(struct planner *planner, const char *path, struct error *err)
 	/* The fault may be in a link that leads into reach. */
 	if (result < 0)
 		result = resolve_path(planner->plan, path, &found, err);
-	if (result < 0 && is_in_reach(planner->plan, found.path)) {
-		(void)fail_context(err, "a socket of the host cannot be hidden");
-		return fail_remedy(err, "repair that file system, or end the socket's server");
-	}
-	if (result < 0 || found.presence != PRESENT || !S_ISSOCK(found.mode))
+	if (result < 0)
+		return note_fault(planner, path, found.path, err);
+	if (found.presence != PRESENT || !S_ISSOCK(found.mode))
 		return 0;
 	VEC_EACH (listed, &planner->sockets)
 		if (strcmp(*listed, found.path) == 0)
@@ -80,5 +81,30 @@ int sockets_add_masks(struct planner *planner, struct error *err)
 		if ((path == paths.items || strcmp(path[-1], *path) != 0) &&
 		    mask(planner, *path, err) < 0)
 			return -1;
+	return 0;
+}
+
+/* Whether ENTRY shows the host's PLACE, or something beneath it. */
+static bool reaches(const struct plan *plan, const struct plan_path *entry, const char *place)
+{
+	if (!plan_shows_host(entry))
+		return false;
+	if (!path_beneath(place, entry->source))
+		return path_within(entry->source, place);
+	char inside[PATH_MAX];
+	return text_format(inside, sizeof(inside), "%s%s", entry->path[1] ? entry->path : "",
+			   place + (entry->source[1] ? strlen(entry->source) : 0)) < 0 ||
+	       plan_lookup(plan, inside) == entry;
+}
+
+/* Anyone can list a name that leads to something broken, so a fault elsewhere fails no plan. */
+int sockets_check_faults(const struct planner *planner, struct error *err)
+{
+	VEC_EACH (fault, &planner->socket_faults)
+		VEC_EACH (entry, &planner->plan->paths)
+			if (reaches(planner->plan, entry, fault->place))
+				return fail(err,
+					    "repair that file system, or hide a directory above",
+					    "%s", fault->text);
 	return 0;
 }

@@ -176,11 +176,18 @@ call() {
 	needs strace
 	policy ''
 	cd /srv/other
-	serve /srv/docs/sock
-	local failing=(strace -fqqo /dev/null -P /srv/docs/sock -e 'inject=%%stat:error=EIO')
+	mkdir -p /srv/docs/run
+	serve /srv/docs/run/sock
+	local failing=(strace -fqqo /dev/null -P /srv/docs/run/sock -e 'inject=%%stat:error=EIO')
+	local refusal="the host's socket /srv/docs/run/sock cannot be hidden"
 	run -125 "${failing[@]}" warden exec --read /srv/docs -- true
-	output_has 'a socket of the host cannot be hidden: cannot inspect /srv/docs/sock'
+	output_has "$refusal"
 	run -0 "${failing[@]}" warden exec -- true
+	run -0 "${failing[@]}" warden exec --read /srv/docs --hide /srv/docs/run -- true
+	policy 'filesystem = { mounts = ( { host = "/srv/docs"; sandbox = "/data"; } ); };'
+	run -125 "${failing[@]}" warden exec -- true
+	output_has "$refusal"
+	run -0 "${failing[@]}" warden exec --hide /srv/docs/run -- true
 }
 
 @test "a listed socket survives a restart of its server, and Docker's draws a warning" {
