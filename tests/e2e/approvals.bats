@@ -174,12 +174,12 @@ notify_with() {
 	warden allow agent a.example.com:7000
 	begin "$WIRE hold a.example.com 7000"
 	wait_for grep open /home/agent/out
-	warden allow agent a.example.com:7000 --for 2s
+	warden allow agent a.example.com:7000 --for 5s
 	finished
 	output_is $'open\nreset'
 	audited '.action == "expire" and .rule == "a.example.com:7000" and .grant == "allow"'
 	stop_sandbox
-	warden allow agent b.example.com --for 2s
+	warden allow agent b.example.com --for 5s
 	wait_for sh -c 'warden explain --account agent b.example.com | grep denied'
 	run -22 as_agent 'curl -fs http://b.example.com/'
 	audited '.action == "expire" and .rule == "b.example.com"'

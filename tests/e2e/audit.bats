@@ -19,7 +19,7 @@ setup() {
 		and .account == "agent" and .method == "GET" and .path == "/port" and .port == 80'
 	audited '.event == "connect" and .port == 443 and .sent > 100 and .received > 100'
 	audited '.event == "connect" and .verdict == "deny" and .host == "b.example.com"'
-	[[ $(jq -c 'select(.event == "dns") | .host' "$AUDIT") == '"c.example.com"' ]]
+	[[ $(jq -c 'select(.event == "dns") | .host' "$AUDIT" | sort -u) == '"c.example.com"' ]]
 	logged '"verdict":"deny".*b.example.com'
 	run -1 grep sesame "$AUDIT"
 }

@@ -189,7 +189,7 @@ started() {
 
 @test "killing it, or the command's end, leaves no process" {
 	started 'setsid sleep 600 & touch ready; sleep 600'
-	pgrep -u plain -x sleep
+	wait_for pgrep -u plain -x sleep
 	kill -KILL $!
 	wait_for sh -c '! pgrep -u plain -r R,S,D,T'
 	sandboxed -- sh -c 'setsid sleep 600 &'

@@ -63,8 +63,10 @@ none() {
 
 # signal SIGNAL PART: the private host has no other sandbox.
 signal() {
-	local pid
-	pid=$(pgrep -r R,S,D,T -x "warden-$2")
+	local pid age=--newest
+	# For a moment, the helper's children have its name, and the signer has the proxy's.
+	[[ $2 != helper ]] || age=--oldest
+	pid=$(pgrep "$age" -r R,S,D,T -x "warden-$2")
 	kill "-$1" "$pid"
 	case $1 in
 	STOP) wait_for pgrep -r T -x "warden-$2" ;;

@@ -45,5 +45,7 @@ dev() {
 
 # Keeps a process in the agent's sandbox, so that a new policy does not rebuild it.
 occupy() {
-	as_agent 'sleep 600 >/dev/null 2>&1 </dev/null 3>&- &'
+	# shellcheck disable=SC2016 # the agent's shell expands it
+	as_agent 'sleep 600 >/dev/null 2>&1 </dev/null 3>&- &
+		until grep -qx sleep /proc/$!/comm; do sleep 0.01; done'
 }

@@ -16,7 +16,7 @@ setup_file() {
 	make_account member /bin/bash -G warden
 	echo 'host secret' >/srv/secret
 	sed -i 's/^Subsystem.*/Subsystem sftp internal-sftp/' /etc/ssh/sshd_config
-	background socat TCP-LISTEN:7000,bind=127.0.0.1,fork,reuseaddr SYSTEM:'echo host service'
+	background socat -t 30 TCP-LISTEN:7000,bind=127.0.0.1,fork,reuseaddr SYSTEM:'echo host service'
 	wait_for listening 7000
 	[[ $BACKEND != podman ]] || prepare_podman
 }

@@ -14,6 +14,7 @@ none_left() {
 		cgroups_enter
 		cat /proc/self/cgroup
 		sleep 1000 >/dev/null 2>&1 3>&- 7>&- &
+		until grep -qx sleep /proc/$!/comm; do sleep 0.01; done
 		while read -r _ dir; do
 			mkdir "$dir/below"
 			[[ -f $dir/freezer.state ]] || continue

@@ -70,7 +70,7 @@ refused() {
 }
 
 @test "docker opens its socket" {
-	background socat UNIX-LISTEN:/run/docker.sock,fork,mode=666 SYSTEM:'echo daemon'
+	background socat -t 30 UNIX-LISTEN:/run/docker.sock,fork,mode=666 SYSTEM:'echo daemon'
 	wait_for test -S /run/docker.sock
 	imports '{ "docker": true }'
 	[[ $(imported socat -u UNIX:/var/run/docker.sock -) == daemon ]]

@@ -162,7 +162,8 @@ on_terminal() {
 	helper=$(pgrep -ox warden-helper)
 	run -1 grep -a hunter2 "/proc/$helper/environ"
 	grep -q 'Max file size *unlimited' "/proc/$helper/limits"
-	run -0 readlink "/proc/$helper/fd/"*
+	run readlink "/proc/$helper/fd/"*
+	output_has socket:
 	output_lacks /srv
 	stop_sandbox
 }

@@ -237,7 +237,7 @@ UPSTREAM='upstream = "http://127.0.0.1:8080/"; upstream_credentials = "/etc/upst
 		'options timeout:1 attempts:1' >/run/resolv.conf
 	ln -sf /run/resolv.conf /etc/resolv.conf
 	wait_for gets http://a.example.org/
-	gets http://short/
+	wait_for gets http://short/
 
 	run ! gets http://b.example.org/
 	output_has 'returned error: 502'

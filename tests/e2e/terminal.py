@@ -21,7 +21,7 @@ shell.expect("Stopped")
 type_line("bg; jobs", "Running")
 type_line("kill %1; wait %1; echo status=$?", "status=143")
 
-type_line("python3 -c 'print(6 * 8); input()'", "48")
+type_line("python3 -c 'import time; print(6 * 8); [time.sleep(0.05) for _ in range(6000)]'", "48")
 shell.sendintr()
 shell.expect(r"(?s)KeyboardInterrupt.*\$ ")
 type_line("echo status=$?", "status=130")

@@ -11,8 +11,8 @@ setup_file() {
 	rm /etc/ssh/sshd_config.d/*warden*
 	start_sshd
 	install_where
-	background socat TCP-LISTEN:7000,bind=127.0.0.1,fork,reuseaddr SYSTEM:'echo host service'
-	background socat UNIX-LISTEN:/run/host.sock,fork,mode=666 SYSTEM:'echo host service'
+	background socat -t 30 TCP-LISTEN:7000,bind=127.0.0.1,fork,reuseaddr SYSTEM:'echo host service'
+	background socat -t 30 UNIX-LISTEN:/run/host.sock,fork,mode=666 SYSTEM:'echo host service'
 	wait_for listening 7000
 	wait_for test -S /run/host.sock
 }

@@ -37,7 +37,8 @@ def processes() -> list[Process]:
             if not fields["State"].startswith("Z"):
                 space = os.readlink(f"/proc/{pid}/ns/pid")
                 found.append(Process(int(pid), fields["Name"], int(fields["Uid"].split()[0]), space))
-        except (FileNotFoundError, ProcessLookupError):
+        # The link of one that has just been reaped gives EACCES.
+        except (FileNotFoundError, ProcessLookupError, PermissionError):
             continue
     return found
 

@@ -38,6 +38,9 @@ watch.send("aa")
 watch.expect_exact("agent b.example.com:80 is held." + KEYS)
 assert grants() == {"a.example.com:80": "allow"}, grants()
 watch.send("d")
+# After a stall the paste comes late, and the question is asked again.
+while watch.expect_exact(["b.example.com:80 is blocked until", "b.example.com:80 is held." + KEYS]):
+    watch.send("d")
 second.expect("blocked by an administrator")
 
 third = fetch("c.example.com")
