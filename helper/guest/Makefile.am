@@ -24,3 +24,8 @@ helper_guest_warden_guest_SOURCES = \
 	helper/guest/pty.c \
 	helper/guest/relay.c
 helper_guest_warden_guest_LDADD = lib/libsys.la
+
+preloaddir = $(pkglibexecdir)
+preload_LTLIBRARIES = helper/guest/warden-statx.la
+helper_guest_warden_statx_la_SOURCES = helper/guest/statx.c
+helper_guest_warden_statx_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shared

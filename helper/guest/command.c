@@ -7,6 +7,7 @@
 #include "sys/launch.h"
 #include "sys/runner_report.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -38,6 +39,21 @@ static int make_environment(const struct guest *guest)
 		return -1;
 	const char *temporary = getenv("TMPDIR");
 	return temporary && access(temporary, W_OK) < 0 ? unsetenv("TMPDIR") : 0;
+}
+
+/* Where the kernel needs it, has every program load statx.c. */
+static int mend_statx(struct arena *arena, struct error *err)
+{
+	struct statx st;
+	if (statx(AT_FDCWD, "/", AT_NO_AUTOMOUNT, 0, &st) == 0)
+		return 0;
+	const char *others = getenv("LD_PRELOAD");
+	const char *list = others ? arena_format(arena, err, "%s:" GUEST_PRELOAD_INSIDE, others)
+				  : GUEST_PRELOAD_INSIDE;
+	if (!list)
+		return -1;
+	return setenv("LD_PRELOAD", list, 1) < 0 ? fail_errno(err, "cannot set the environment")
+						 : 0;
 }
 
 static int settle_in(const struct guest *guest, struct error *err)
@@ -77,7 +93,8 @@ static int prepare(const struct guest *guest, struct arena *arena, string_vec *w
 	if (setpgid(0, 0) < 0)
 		return fail_errno(err, "cannot start a process group");
 	if (vec_add(arena, words, err, NULL) < 0 || pty_take_foreground(err) < 0 ||
-	    settle_in(guest, err) < 0)
+	    settle_in(guest, err) < 0 ||
+	    (has_flag(guest, REQUEST_EMULATED) && mend_statx(arena, err) < 0))
 		return -1;
 	return confine(guest, err);
 }

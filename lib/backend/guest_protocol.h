@@ -11,6 +11,8 @@
 #include <termios.h>
 
 #define GUEST_PROGRAM WARDEN_LIBEXECDIR "/warden-guest"
+#define GUEST_PRELOAD WARDEN_LIBEXECDIR "/warden-statx.so"
+#define GUEST_PRELOAD_INSIDE RUN_DIR "/warden-statx.so"
 #define GUEST_DESCRIPTORS_MAX 64
 
 enum guest_order_kind {

@@ -101,7 +101,8 @@ static int render_command(struct engine_job *job, struct error *err)
 {
 	const struct plan *plan = job->plan;
 	if (refuse(job, err) < 0 || drop_needless(job, err) < 0 ||
-	    layout_lend(&job->layout, job->arena, GUEST_PROGRAM, GUEST_INSIDE, err) < 0)
+	    layout_lend(&job->layout, job->arena, GUEST_PROGRAM, GUEST_INSIDE, err) < 0 ||
+	    layout_lend(&job->layout, job->arena, GUEST_PRELOAD, GUEST_PRELOAD_INSIDE, err) < 0)
 		return -1;
 	json_auto_t *bundle = describe_bundle(job);
 	AUTO_FREE char *text = json_dumps(bundle, JSON_INDENT(2));

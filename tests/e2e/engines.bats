@@ -174,22 +174,41 @@ import_image() {
 	ends_with 0
 }
 
-@test "a grant that becomes a link while the engine starts refuses the command" {
+# race DIR ARGUMENT...: once "swap" exists, DIR becomes a link to ~/private as gVisor starts.
+race() {
 	install -D -m 755 /dev/stdin /opt/racing/runsc <<-EOF
 		#!/bin/sh
-		[ ! -e $PROJECT/swap ] || { rmdir /home/dev/work/part; ln -s /home/dev/private /home/dev/work/part; }
+		[ ! -e $PROJECT/swap ] || [ -L $1 ] || { rmdir $1; ln -s /home/dev/private $1; }
 		exec $(command -v runsc) "\$@"
 	EOF
-	as_dev mkdir -p /home/dev/{work/part,private}
-	attempt() {
-		as_dev env PATH="/opt/racing:$PATH" warden exec --backend gvisor --mount /home/dev/work/part:/data -- touch /data/made
-	}
-	run -0 attempt
-	rm /home/dev/work/part/made
+	as_dev mkdir -p /home/dev/private
+	as_dev env PATH="/opt/racing:$PATH" "${@:2}"
+}
+
+@test "a grant that becomes a link while the engine starts refuses the command" {
+	local part=/home/dev/work/part
+	local attempt=(race "$part" warden exec --backend gvisor --mount "$part:/data" -- touch /data/made)
+	as_dev mkdir -p $part
+	run -0 "${attempt[@]}"
+	rm $part/made
 	touch swap
-	run -125 attempt
-	output_has '/home/dev/work/part changed while the sandbox was being built'
+	run -125 "${attempt[@]}"
+	output_has "$part changed while the sandbox was being built"
 	[[ ! -e /home/dev/private/made ]]
+}
+
+@test "so does a directory that is mounted only to hold it in place" {
+	# The account cannot make .local/share/systemd in root's directory, so that is all it takes.
+	local share=/srv/home/.local/share
+	local attempt=(race "$share" HOME=/srv/home warden exec --backend gvisor --write /srv/home -- ls "$share/")
+	install -d -o dev /srv/home{,/.local} /home/dev/private
+	mkdir $share
+	touch /home/dev/private/letter
+	run -0 "${attempt[@]}"
+	touch swap
+	run "${attempt[@]}"
+	output_lacks letter
+	output_has "$share changed while the sandbox was being built"
 }
 
 @test "a listed device opens on Podman and Docker, and another is absent" {
@@ -205,13 +224,22 @@ import_image() {
 @test "a fault in looking at the host refuses the command" {
 	needs strace
 	local each backend call path
-	for each in gvisor:read:anon_inode:inotify srt:access:/tmp/claude; do
+	for each in gvisor:read:anon_inode:inotify srt:access:/tmp/claude gvisor:openat:/proc/self/mounts; do
 		IFS=: read -r backend call path <<<"$each"
 		run -125 as_dev strace -qqo /dev/null -P "$path" -e "inject=$call:error=EIO" \
 			warden exec --backend "$backend" -- touch ran
-		output_matches 'could not follow|cannot inspect /tmp/claude'
+		output_matches "could not follow|cannot inspect /tmp/claude|cannot list the host's mounts"
 		[[ ! -e ran ]]
 		run -0 as_dev strace -qqo /dev/null -P "$path" warden exec --backend "$backend" -- true
+	done
+}
+
+@test "ls and stat describe a file, beside a library that policy preloads" {
+	as_dev sh -c 'echo four >file'
+	policy 'environment = { set = [ "LD_PRELOAD=libm.so.6" ]; };'
+	for backend in "${ENGINES[@]}"; do
+		run -0 on "$backend" 'ls -l file && stat -c "%s bytes" file && grep -m 1 -o libm.so /proc/self/maps'
+		output_matches $'dev dev 5 .* file\n5 bytes\nlibm.so'
 	done
 }
 
