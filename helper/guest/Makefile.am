@@ -28,4 +28,6 @@ helper_guest_warden_guest_LDADD = lib/libsys.la
 preloaddir = $(pkglibexecdir)
 preload_LTLIBRARIES = helper/guest/warden-statx.la
 helper_guest_warden_statx_la_SOURCES = helper/guest/statx.c
+# The programs that load it have no sanitizer's runtime.
+helper_guest_warden_statx_la_CFLAGS = -std=gnu11 $(WARN_CFLAGS)
 helper_guest_warden_statx_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shared

@@ -45,7 +45,7 @@ static int make_environment(const struct guest *guest)
 static int mend_statx(struct arena *arena, struct error *err)
 {
 	struct statx st;
-	if (statx(AT_FDCWD, "/", AT_NO_AUTOMOUNT, 0, &st) == 0)
+	if (statx(AT_FDCWD, "/", AT_NO_AUTOMOUNT, 0, &st) == 0 || errno != EINVAL)
 		return 0;
 	const char *others = getenv("LD_PRELOAD");
 	const char *list = others ? arena_format(arena, err, "%s:" GUEST_PRELOAD_INSIDE, others)
