@@ -1,6 +1,7 @@
 """Works `warden watch` as an administrator would, while the agent's requests come and go."""
 
 import json
+import signal
 import subprocess
 import sys
 
@@ -18,6 +19,19 @@ def fetch(name):
 def grants():
     status = json.loads(subprocess.check_output(["warden", "status", "agent", "--json"]))
     return {grant["rule"]: grant["verdict"] for grant in status[0]["sandbox"]["grants"]}
+
+
+def type_early(question, key):
+    """Types KEY while QUESTION offers no keys. After a stall, a paste takes the offer back."""
+    for _ in range(20):
+        watch.expect_exact(question + "\033[m")
+        watch.kill(signal.SIGSTOP)
+        late = watch.expect_exact([pexpect.TIMEOUT, KEYS], timeout=0.2)
+        watch.send("xx" if late else key)
+        watch.kill(signal.SIGCONT)
+        if not late:
+            return
+    sys.exit("the keys were always on offer")
 
 
 watch = pexpect.spawn("warden watch", timeout=60, encoding="utf-8")
@@ -43,7 +57,9 @@ while watch.expect_exact(["b.example.com:80 is blocked until", "b.example.com:80
     watch.send("d")
 second.expect("blocked by an administrator")
 
+# Nor does a key that was typed before the question could be read.
 third = fetch("c.example.com")
+type_early("agent c.example.com:80 is held.", "a")
 watch.expect_exact("agent c.example.com:80 is held." + KEYS)
 watch.send("s")
 watch.expect("Watching")
