@@ -62,11 +62,15 @@ vm_reboot() {
 	vm_wait
 }
 
-# vm_put FILE...: copies to the machine's /root.
+# vm_put FILE...: copies to the machine's /root. A large copy over the port now and then stalls
+# before its first byte, for an unknown reason, while the connection stays usable.
 vm_put() {
 	local file
 	for file; do
-		vm "cat >/root/${file##*/}" <"$file"
+		for _ in 1 2 3; do
+			timeout 45 ssh -F "$VM_DIR/ssh_config" machine "cat >/root/${file##*/}" <"$file" && continue 2
+		done
+		return 1
 	done
 }
 
