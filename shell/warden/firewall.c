@@ -19,34 +19,12 @@
 #define FIRST_PID_NAMESPACE 0xeffffffcU
 #define PATIENCE_S 50
 
-bool uid_set_covers(const uid_set *set, uid_t uid)
-{
-	VEC_EACH (range, set)
-		if (range->first <= uid && uid <= range->last)
-			return true;
-	return false;
-}
-
-bool uid_set_has(const uid_set *set, const struct uid_range *range)
-{
-	VEC_EACH (other, set)
-		if (other->first == range->first && other->last == range->last)
-			return true;
-	return false;
-}
-
 static bool is_same(const uid_set *one, const uid_set *other)
 {
-	VEC_EACH (range, one)
-		if (!uid_set_has(other, range))
+	VEC_EACH (uid, one)
+		if (!uid_set_has(other, *uid))
 			return false;
 	return one->count == other->count;
-}
-
-static int add_uid(struct arena *arena, uid_set *set, uid_t uid, struct error *err)
-{
-	return uid_set_covers(set, uid) ? 0
-					: vec_add(arena, set, err, (struct uid_range){ uid, uid });
 }
 
 /* A running sandbox keeps its old policy if the new one has a fault, and so does the table. */
@@ -56,7 +34,7 @@ static const char *find_exemption(const struct account *account, const struct fi
 	AUTO_POLICY struct policy policy = { 0 };
 	struct policy_request request = { .account = account, .use = POLICY_ACCOUNT };
 	if (policy_load(&policy, &request, &ignored) < 0)
-		return uid_set_covers(&now->exempt, account->uid) ? "its last valid policy" : NULL;
+		return uid_set_has(&now->exempt, account->uid) ? "its last valid policy" : NULL;
 	if (settings_is(&policy.values, "network.mode", "host"))
 		return "network.mode = \"host\"";
 	return settings_number(&policy.values, "require_pam") ? NULL : "require_pam = false";
@@ -75,7 +53,7 @@ static int add_account(struct planning *planning, const struct account *account,
 	struct firewall_account entry = { .account = *account,
 					  .exemption = find_exemption(account, planning->now) };
 	uid_set *set = entry.exemption ? &planning->wanted->exempt : &planning->wanted->blocked;
-	if (add_uid(planning->arena, set, account->uid, err) < 0)
+	if (uid_set_add(planning->arena, set, account->uid, err) < 0)
 		return -1;
 	return vec_add(planning->arena, planning->accounts, err, entry);
 }
@@ -85,8 +63,8 @@ static int add_account(struct planning *planning, const struct account *account,
 static int add_unlisted(struct planning *planning, uid_t uid, struct error *err)
 {
 	struct account account;
-	if (uid_set_covers(&planning->wanted->blocked, uid) ||
-	    uid_set_covers(&planning->wanted->exempt, uid))
+	if (uid_set_has(&planning->wanted->blocked, uid) ||
+	    uid_set_has(&planning->wanted->exempt, uid))
 		return 0;
 	int confined = account_by_uid(uid, &account, err);
 	if (confined < 0 && errno == ENOENT)
@@ -94,15 +72,15 @@ static int add_unlisted(struct planning *planning, uid_t uid, struct error *err)
 	if (confined == 0 && (confined = account_is_confined(&account, err)) >= 0)
 		return confined ? add_account(planning, &account, err) : 0;
 	planning->fault = *err;
-	return uid_set_covers(&planning->now->blocked, uid)
-		       ? add_uid(planning->arena, &planning->wanted->blocked, uid, err)
+	return uid_set_has(&planning->now->blocked, uid)
+		       ? uid_set_add(planning->arena, &planning->wanted->blocked, uid, err)
 		       : 0;
 }
 
 static int add_known(struct planning *planning, const uid_set *known, struct error *err)
 {
-	VEC_EACH (range, known)
-		if (range->first == range->last && add_unlisted(planning, range->first, err) < 0)
+	VEC_EACH (uid, known)
+		if (add_unlisted(planning, *uid, err) < 0)
 			return -1;
 	return 0;
 }
@@ -201,7 +179,7 @@ static int update_for_helper(const char *name, struct error *err)
 		return update(0, err);
 	if (firewall_read(&arena, &now, err) < 0)
 		return -1;
-	if (!uid_set_covers(&now.blocked, account.uid))
+	if (!uid_set_has(&now.blocked, account.uid))
 		(void)shutdown(WORKER_FD, SHUT_WR);
 	return update(account.uid, err);
 }

@@ -7,18 +7,12 @@
 
 #define FIREWALL "the nftables table \"inet warden\""
 
-struct uid_range {
-	uid_t first;
-	uid_t last;
-};
+typedef VEC(uid_t) uid_set;
 
-/* No two overlap. */
-typedef VEC(struct uid_range) uid_set;
+bool uid_set_has(const uid_set *set, uid_t uid);
 
-bool uid_set_covers(const uid_set *set, uid_t uid);
-
-/* Whether SET has exactly this RANGE. */
-bool uid_set_has(const uid_set *set, const struct uid_range *range);
+/* Does nothing if SET has UID already. */
+MUST_CHECK int uid_set_add(struct arena *arena, uid_set *set, uid_t uid, struct error *err);
 
 /* Starts zeroed. */
 struct firewall {

@@ -1,8 +1,8 @@
 /* Reads and writes the host's table. In nft's words:
  *
  *   table inet warden {
- *     set blocked { type uid; flags interval; }
- *     set exempt { type uid; flags interval; }
+ *     set blocked { type uid; }
+ *     set exempt { type uid; }
  *     chain output {
  *       type filter hook output priority filter
  *       meta skuid @blocked meta l4proto tcp reject with tcp reset
@@ -23,13 +23,15 @@
 #include <libnftnl/rule.h>
 #include <libnftnl/set.h>
 #include <libnftnl/table.h>
+#include <libnftnl/udata.h>
 #include <string.h>
 
 #define BLOCKED "blocked"
 #define EXEMPT "exempt"
-#define NFT_TYPE_UID 24 /* only for nft's listing */
+#define NFT_TYPE_UID 24
+#define NFT_HOST_ENDIAN 1
 #define FIXED_BYTES 4096
-#define RANGE_BYTES 128
+#define UID_BYTES 128
 #define REPLY_BYTES 32768
 #define READ_TRIES 10
 #define NEED_NFTABLES \
@@ -41,25 +43,30 @@ static const struct {
 } chains[] = { { "output", NF_INET_LOCAL_OUT }, { "input", NF_INET_LOCAL_IN } };
 
 /* The expressions of each chain's rules, as add_chain writes them. */
-static const char *const rules[] = { "meta byteorder lookup meta cmp reject ",
-				     "meta byteorder lookup immediate " };
+static const char *const rules[] = { "meta lookup meta cmp reject ", "meta lookup immediate " };
+
+bool uid_set_has(const uid_set *set, uid_t uid)
+{
+	VEC_EACH (member, set)
+		if (*member == uid)
+			return true;
+	return false;
+}
+
+int uid_set_add(struct arena *arena, uid_set *set, uid_t uid, struct error *err)
+{
+	return uid_set_has(set, uid) ? 0 : vec_add(arena, set, err, uid);
+}
 
 static int open_netlink(void)
 {
 	return socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_NETFILTER);
 }
 
-/* Intervals are compared as bytes, so the uid is made big-endian. */
 static void match_blocked(struct batch *batch)
 {
-	const uint32_t swap[] = { NFTNL_EXPR_BYTEORDER_SREG, NFT_REG_1,
-				  NFTNL_EXPR_BYTEORDER_DREG, NFT_REG_1,
-				  NFTNL_EXPR_BYTEORDER_OP,   NFT_BYTEORDER_HTON,
-				  NFTNL_EXPR_BYTEORDER_LEN,  sizeof(uid_t),
-				  NFTNL_EXPR_BYTEORDER_SIZE, sizeof(uid_t) };
 	const uint32_t find[] = { NFTNL_EXPR_LOOKUP_SREG, NFT_REG_1 };
 	batch_load_meta(batch, NFT_META_SKUID);
-	batch_add_expression(batch, "byteorder", 5, swap);
 	batch_set_data(batch, batch_add_expression(batch, "lookup", 1, find), NFTNL_EXPR_LOOKUP_SET,
 		       BLOCKED, sizeof(BLOCKED));
 }
@@ -80,32 +87,35 @@ static void add_chain(struct batch *batch, const char *name, enum nf_inet_hooks 
 	batch_end_rule(batch, name);
 }
 
-static void add_bound(struct nlmsghdr *message, uid_t uid, uint32_t flags)
+static void add_element(struct batch *batch, const char *set, uid_t uid)
 {
+	struct nlmsghdr *message = batch_add_message(batch, NFT_MSG_NEWSETELEM, NLM_F_CREATE);
+	mnl_attr_put_strz(message, NFTA_SET_ELEM_LIST_SET, set);
+	struct nlattr *list = mnl_attr_nest_start(message, NFTA_SET_ELEM_LIST_ELEMENTS);
 	struct nlattr *element = mnl_attr_nest_start(message, NFTA_LIST_ELEM);
-	mnl_attr_put_u32(message, NFTA_SET_ELEM_FLAGS, htonl(flags));
 	struct nlattr *key = mnl_attr_nest_start(message, NFTA_SET_ELEM_KEY);
-	mnl_attr_put_u32(message, NFTA_DATA_VALUE, htonl(uid));
+	mnl_attr_put_u32(message, NFTA_DATA_VALUE, uid);
 	mnl_attr_nest_end(message, key);
 	mnl_attr_nest_end(message, element);
+	mnl_attr_nest_end(message, list);
 }
 
+/* The kernel only stores the key's type and byte order. nft needs them to list the right uids. */
 static void add_set(struct batch *batch, const char *name, const uid_set *set)
 {
+	static const struct __attribute__((packed)) {
+		uint8_t type;
+		uint8_t size;
+		uint32_t value;
+	} order = { NFTNL_UDATA_SET_KEYBYTEORDER, sizeof(uint32_t), NFT_HOST_ENDIAN };
 	struct nlmsghdr *message = batch_add_message(batch, NFT_MSG_NEWSET, NLM_F_CREATE);
 	mnl_attr_put_strz(message, NFTA_SET_NAME, name);
 	mnl_attr_put_u32(message, NFTA_SET_ID, htonl(batch->count));
-	mnl_attr_put_u32(message, NFTA_SET_FLAGS, htonl(NFT_SET_INTERVAL));
 	mnl_attr_put_u32(message, NFTA_SET_KEY_TYPE, htonl(NFT_TYPE_UID));
 	mnl_attr_put_u32(message, NFTA_SET_KEY_LEN, htonl(sizeof(uid_t)));
-	VEC_EACH (range, set) {
-		message = batch_add_message(batch, NFT_MSG_NEWSETELEM, NLM_F_CREATE);
-		mnl_attr_put_strz(message, NFTA_SET_ELEM_LIST_SET, name);
-		struct nlattr *list = mnl_attr_nest_start(message, NFTA_SET_ELEM_LIST_ELEMENTS);
-		add_bound(message, range->first, 0);
-		add_bound(message, range->last + 1, NFT_SET_ELEM_INTERVAL_END);
-		mnl_attr_nest_end(message, list);
-	}
+	mnl_attr_put(message, NFTA_SET_USERDATA, sizeof(order), &order);
+	VEC_EACH (uid, set)
+		add_element(batch, name, *uid);
 }
 
 /* The kernel has done the work when send returns. It answers only what failed. */
@@ -126,8 +136,8 @@ static int commit(const struct batch *batch)
 
 int firewall_write(const struct firewall *table, struct error *err)
 {
-	size_t ranges = table->blocked.count + table->exempt.count;
-	AUTO_FREE char *bytes = allocate(FIXED_BYTES + ranges * RANGE_BYTES, err);
+	size_t uids = table->blocked.count + table->exempt.count;
+	AUTO_FREE char *bytes = allocate(FIXED_BYTES + uids * UID_BYTES, err);
 	if (!bytes)
 		return -1;
 	struct batch batch = { .bytes = bytes };
@@ -151,14 +161,12 @@ int firewall_write(const struct firewall *table, struct error *err)
 	return fail_remedy(err, NEED_NFTABLES);
 }
 
-typedef VEC(uid_t) uid_vec;
-
 struct reading {
 	int fd;
 	struct arena *arena;
 	struct firewall *table;
 	size_t rule_count;
-	uid_vec bounds[2]; /* of the set being read: the first uids, and the last */
+	uid_set *set; /* the one being read */
 };
 
 /* Returns -1 with errno set, which is ENOENT for a missing table or set. */
@@ -219,22 +227,19 @@ static int on_rule(const struct nlmsghdr *message, void *arg)
 	return MNL_CB_OK;
 }
 
-static int note_bound(struct nftnl_set_elem *element, void *arg)
+static int note_uid(struct nftnl_set_elem *element, void *arg)
 {
 	struct reading *reading = arg;
 	struct error err;
 	uint32_t size = 0;
-	uint32_t key = 0;
-	const void *data = nftnl_set_elem_get(element, NFTNL_SET_ELEM_KEY, &size);
-	if (data && size == sizeof(key))
-		memcpy(&key, data, size);
-	/* nft, when it restores a saved table, adds an end at 0. */
-	if (key == 0)
+	uid_t uid;
+	const void *key = nftnl_set_elem_get(element, NFTNL_SET_ELEM_KEY, &size);
+	if (!key || size != sizeof(uid)) {
+		reading->table->intact = false;
 		return 0;
-	bool ends =
-		nftnl_set_elem_is_set(element, NFTNL_SET_ELEM_FLAGS) &&
-		nftnl_set_elem_get_u32(element, NFTNL_SET_ELEM_FLAGS) & NFT_SET_ELEM_INTERVAL_END;
-	return vec_add(reading->arena, &reading->bounds[ends], &err, ntohl(key) - ends);
+	}
+	memcpy(&uid, key, size);
+	return uid_set_add(reading->arena, reading->set, uid, &err);
 }
 
 static int on_elements(const struct nlmsghdr *message, void *arg)
@@ -243,37 +248,18 @@ static int on_elements(const struct nlmsghdr *message, void *arg)
 	if (!set)
 		return MNL_CB_ERROR;
 	bool read = nftnl_set_elems_nlmsg_parse(message, set) == 0 &&
-		    nftnl_set_elem_foreach(set, note_bound, arg) == 0;
+		    nftnl_set_elem_foreach(set, note_uid, arg) == 0;
 	nftnl_set_free(set);
 	return read ? MNL_CB_OK : MNL_CB_ERROR;
 }
 
-static int compare_uids(const void *left, const void *right)
-{
-	uid_t a = *(const uid_t *)left;
-	uid_t b = *(const uid_t *)right;
-	return (a > b) - (a < b);
-}
-
 static int read_set(struct reading *reading, const char *name, uid_set *set)
 {
-	struct error err;
-	uid_vec *bounds = reading->bounds;
-	bounds[0].count = bounds[1].count = 0;
-	int result = ask(reading, NFT_MSG_GETSETELEM, name, on_elements);
-	if (result < 0 && errno != ENOENT)
-		return -1;
-	if (result < 0 || bounds[0].count != bounds[1].count) {
-		reading->table->intact = false;
+	reading->set = set;
+	if (ask(reading, NFT_MSG_GETSETELEM, name, on_elements) == 0)
 		return 0;
-	}
-	for (size_t i = 0; i < 2 && bounds[i].count > 0; i++)
-		qsort(bounds[i].items, bounds[i].count, sizeof(uid_t), compare_uids);
-	for (size_t i = 0; i < bounds[0].count; i++)
-		if (vec_add(reading->arena, set, &err,
-			    (struct uid_range){ bounds[0].items[i], bounds[1].items[i] }) < 0)
-			return -1;
-	return 0;
+	reading->table->intact = false;
+	return errno == ENOENT ? 0 : -1;
 }
 
 static int read_once(struct arena *arena, struct firewall *table)

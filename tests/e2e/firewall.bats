@@ -185,6 +185,7 @@ table_handle() {
 
 @test "a ruleset that nft has saved can be loaded again" {
 	nft list ruleset >/srv/saved
+	grep -F "elements = { $(id -u agent) }" /srv/saved
 	nft flush ruleset
 	nft -f /srv/saved
 	is_blocked agent

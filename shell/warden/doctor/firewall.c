@@ -8,7 +8,7 @@
 static void find_for_account(struct doctor *doctor, const struct firewall_account *entry,
 			     const struct firewall *now)
 {
-	bool blocked = uid_set_covers(&now->blocked, entry->account.uid);
+	bool blocked = uid_set_has(&now->blocked, entry->account.uid);
 	if (entry->exemption && blocked)
 		doctor_find(doctor, STATUS_NOTE, RUN_RELOAD,
 			    "it is exempt by %s, but " FIREWALL " still blocks it",
@@ -25,10 +25,10 @@ static void find_for_account(struct doctor *doctor, const struct firewall_accoun
 		doctor_find(doctor, STATUS_GAP, RUN_RELOAD, "it is not in " FIREWALL ", so " OPEN);
 }
 
-static bool is_an_accounts(const firewall_account_vec *accounts, const struct uid_range *range)
+static bool is_an_accounts(const firewall_account_vec *accounts, uid_t uid)
 {
 	VEC_EACH (entry, accounts)
-		if (entry->account.uid == range->first && range->first == range->last)
+		if (entry->account.uid == uid)
 			return true;
 	return false;
 }
@@ -37,11 +37,10 @@ static bool is_an_accounts(const firewall_account_vec *accounts, const struct ui
 static void find_others(struct doctor *doctor, const firewall_account_vec *accounts,
 			const uid_set *blocked, const uid_set *wanted)
 {
-	VEC_EACH (range, blocked)
-		if (!uid_set_has(wanted, range) && !is_an_accounts(accounts, range))
+	VEC_EACH (uid, blocked)
+		if (!uid_set_has(wanted, *uid) && !is_an_accounts(accounts, *uid))
 			doctor_find(doctor, STATUS_GAP, RUN_RELOAD,
-				    FIREWALL " still blocks uids that it should not: %u to %u",
-				    range->first, range->last);
+				    FIREWALL " still blocks uid %u, which is not confined", *uid);
 }
 
 int check_firewall(struct doctor *doctor, struct error *err)
