@@ -1,5 +1,7 @@
 /* Root's side of the planner, which may go on as the project's watcher. */
 #include "base/places.h"
+
+#include "base/clock.h"
 #include "base/syslog.h"
 #include "base/text.h"
 #include "helper/supervisor/helper.h"
@@ -307,9 +309,7 @@ static void end_watcher(struct helper *helper, const struct watcher_order *order
 int planner_take_over(struct helper *helper, struct error *err)
 {
 	/* Before the old watcher's last look, so that no change falls between the two. */
-	struct timespec now = { 0 };
-	clock_gettime(CLOCK_REALTIME, &now);
-	struct watcher_order order = { now.tv_sec * 1000000000LL + now.tv_nsec };
+	struct watcher_order order = { clock_real_ns() };
 	if (helper->watcher) {
 		order.start_ns -= TICK_NS;
 		end_watcher(helper, &order);

@@ -11,6 +11,19 @@ static inline long long clock_now_ms(void)
 	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
 }
 
+#define SECOND_NS 1000000000LL
+
+/* Of a struct timespec, or a struct statx_timestamp. */
+#define TIME_NS(time) ((time).tv_sec * SECOND_NS + (time).tv_nsec)
+
+/* By the clock that stamps files, which may go back. */
+static inline long long clock_real_ns(void)
+{
+	struct timespec now = { 0 };
+	clock_gettime(CLOCK_REALTIME, &now);
+	return TIME_NS(now);
+}
+
 #define UTC_FORMAT "%Y-%m-%dT%H:%M:%SZ"
 
 /* As 2025-01-31T14:02:11Z. */

@@ -1,6 +1,7 @@
 #include "broker/exec_ring.h"
 
 #include "base/arena.h"
+#include "base/clock.h"
 #include "broker/recorder.h"
 #include "proto/exec_probe.h"
 
@@ -8,8 +9,6 @@
 #include <linux/bpf.h>
 #include <string.h>
 #include <sys/mman.h>
-
-#define NS_PER_S 1000000000LL
 
 /* To wake for each program would slow a build. */
 static const struct timeval gathering = { .tv_usec = 20000 };
@@ -68,7 +67,7 @@ static void record(struct exec_ring *ring, const struct probe_event *event, size
 	}
 	long long time_ns = epoch_ns + (long long)event->monotonic_ns;
 	size_t program_size = strlen(event->bytes) + 1;
-	struct program_run run = { { time_ns / NS_PER_S, time_ns % NS_PER_S },
+	struct program_run run = { { time_ns / SECOND_NS, time_ns % SECOND_NS },
 				   event->bytes,
 				   directory,
 				   event->bytes + event->names_size,
@@ -85,7 +84,7 @@ static long long now_ns(clockid_t clock)
 {
 	struct timespec now = { 0 };
 	(void)clock_gettime(clock, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
+	return TIME_NS(now);
 }
 
 /* Stops at what was there at the start, so that a flood holds up nothing else. */

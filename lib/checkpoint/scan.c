@@ -1,5 +1,6 @@
 #include "checkpoint/scan.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/listing.h"
 #include "base/platform.h"
@@ -15,7 +16,6 @@
 #include <sys/vfs.h>
 #endif
 
-#define SECOND_NS 1000000000ULL
 /* A second change within this time may leave a file's times as they are. Some file systems count
  * only in twos of seconds. */
 #define TICK_NS 20000000ULL

@@ -141,27 +141,20 @@ static bool still_names(const struct hard_link *link, const struct stat *file)
 	       st.st_dev == file->st_dev && st.st_ino == file->st_ino;
 }
 
-static long long time_ns(struct timespec time)
-{
-	return time.tv_sec * 1000000000LL + time.tv_nsec;
-}
-
 /* The sandbox could have one name counted twice, by moving it meanwhile. That changes the file's
  * time, once the tick of its last change is over. */
 bool hard_links_are_all(const struct hard_links *links, int fd)
 {
 	struct stat before;
 	struct stat after;
-	struct timespec now;
-	if (links->all.count == 0 || fstat(fd, &before) < 0 ||
-	    clock_gettime(CLOCK_REALTIME, &now) < 0)
+	if (links->all.count == 0 || fstat(fd, &before) < 0)
 		return false;
 	const struct hard_link key = { .device = before.st_dev, .inode = before.st_ino };
 	const struct hard_link *all = links->all.items;
 	const struct hard_link *link = bsearch(&key, all, links->all.count, sizeof(key), by_file);
 	if (!link)
 		return false;
-	long long left_ns = time_ns(before.st_ctim) + TICK_NS - time_ns(now);
+	long long left_ns = TIME_NS(before.st_ctim) + TICK_NS - clock_real_ns();
 	if (left_ns > 0)
 		(void)usleep((useconds_t)((left_ns < TICK_NS ? left_ns : TICK_NS) / 1000));
 	while (link > all && hard_link_is_same_file(link - 1, &key))
@@ -171,7 +164,7 @@ bool hard_links_are_all(const struct hard_links *links, int fd)
 		names +=
 			(link == all || by_name(link - 1, link) != 0) && still_names(link, &before);
 	return fstat(fd, &after) == 0 && names == after.st_nlink &&
-	       time_ns(after.st_ctim) == time_ns(before.st_ctim);
+	       TIME_NS(after.st_ctim) == TIME_NS(before.st_ctim);
 }
 
 void hard_links_free(struct hard_links *links)

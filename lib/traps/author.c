@@ -46,7 +46,7 @@ static bool is_old(const struct inspector *inspector, const struct item *item)
 	/* The journal lists the old names, but only those that its own plan had. */
 	struct stat st;
 	return fstat(item->dir, &st) == 0 &&
-	       st.st_ctim.tv_sec < inspector->times.start_ns / 1000000000;
+	       st.st_ctim.tv_sec < inspector->times.start_ns / SECOND_NS;
 }
 
 static bool has_arrived(const struct item *item)
@@ -137,7 +137,7 @@ static enum author by_last_run(const struct inspector *inspector, const struct i
 	struct stat dir;
 	if (fstat(inspector->client.journals, &dir) < 0)
 		return AUTHOR_SANDBOX;
-	long long ended_ns = dir.st_mtim.tv_sec * 1000000000LL + dir.st_mtim.tv_nsec;
+	long long ended_ns = TIME_NS(dir.st_mtim);
 	if (ended_ns >= times.until_ns)
 		times.until_ns = ended_ns + 1;
 	return by_journal(&times, item);

@@ -1,18 +1,16 @@
 #include "traps/calls.h"
 
+#include "base/clock.h"
 #include "base/scope.h"
 #include "proto/guard_paths.h"
 
 #include <ctype.h>
 #include <string.h>
-#include <time.h>
 
 long long calls_now_ns(void)
 {
 	static long long last;
-	struct timespec now = { 0 };
-	clock_gettime(CLOCK_REALTIME, &now);
-	long long now_ns = now.tv_sec * 1000000000LL + now.tv_nsec;
+	long long now_ns = clock_real_ns();
 	return last = now_ns > last ? now_ns : last + 1;
 }
 

@@ -1,6 +1,7 @@
 /* Follows the sandbox's calls from the filter's report to their end. */
 #include "traps/calls.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/inotify.h"
 #include "base/text.h"
@@ -52,7 +53,7 @@ static bool is_at_rest(const struct calls *calls, int file)
 	    mounted.f_flag & ST_RDONLY)
 		return false;
 	/* A call that has created it, and is yet to open it, would have two outcomes. */
-	long long born_ns = st.stx_btime.tv_sec * 1000000000LL + st.stx_btime.tv_nsec;
+	long long born_ns = TIME_NS(st.stx_btime);
 	for (size_t i = 0; i < calls->count; i++)
 		if (!calls->running[i].ended_ns && calls->running[i].began_ns < born_ns + TICK_NS)
 			return false;

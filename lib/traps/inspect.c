@@ -1,5 +1,6 @@
 #include "traps/inspector.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/platform.h"
@@ -13,8 +14,6 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#define NS(time) ((time).tv_sec * 1000000000LL + (time).tv_nsec)
-
 /* Both are of one file, though git may be replacing it: one without a birth counts as the
  * sandbox's.
  */
@@ -23,7 +22,7 @@ static int look_at(const struct item *item, struct stat *st, long long *born_ns)
 #if ON_MACOS
 	if (fstatat(item->dir, item->name, st, AT_SYMLINK_NOFOLLOW) < 0)
 		return -1;
-	*born_ns = NS(st->st_birthtimespec);
+	*born_ns = TIME_NS(st->st_birthtimespec);
 #else
 	struct statx more;
 	AUTO_CLOSE int fd = openat(item->dir, item->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
@@ -31,7 +30,7 @@ static int look_at(const struct item *item, struct stat *st, long long *born_ns)
 		return -1;
 	bool known = statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &more) == 0 &&
 		     more.stx_mask & STATX_BTIME;
-	*born_ns = known ? NS(more.stx_btime) : 0;
+	*born_ns = known ? TIME_NS(more.stx_btime) : 0;
 #endif
 	return 0;
 }
@@ -51,7 +50,7 @@ int item_open(struct inspector *inspector, struct item *item, struct error *err)
 		return errno == ENOENT || errno == ENOTDIR || errno == ELOOP
 			       ? 0
 			       : fail_errno(err, "cannot inspect %s", item->path);
-	item->identity = (struct identity){ st.st_dev, st.st_ino, born_ns, NS(st.st_ctim) };
+	item->identity = (struct identity){ st.st_dev, st.st_ino, born_ns, TIME_NS(st.st_ctim) };
 	item->mode = st.st_mode;
 	item->owner = st.st_uid;
 	return 1;

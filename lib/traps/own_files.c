@@ -1,5 +1,6 @@
 #include "traps/own_files.h"
 
+#include "base/clock.h"
 #include "base/scope.h"
 #include "traps/share_writes.h"
 
@@ -39,7 +40,7 @@ int own_files_open(int fd, uid_t uid, struct error *err)
 	table = map;
 	owner = uid;
 	if (table->start_ns == 0)
-		table->start_ns = now.tv_sec * 1000000000LL + now.tv_nsec;
+		table->start_ns = TIME_NS(now);
 	return 0;
 }
 
@@ -49,22 +50,17 @@ void own_files_use_checks(int checks, const struct flat_plan *plan)
 	share_writes_start(&table->shares, plan, checks);
 }
 
-static int64_t birth_ns(const struct statx *file)
-{
-	return file->stx_btime.tv_sec * 1000000000LL + file->stx_btime.tv_nsec;
-}
-
 static bool is_new(const struct statx *file)
 {
 	return file->stx_uid == owner &&
-	       (!(file->stx_mask & STATX_BTIME) || birth_ns(file) >= table->start_ns);
+	       (!(file->stx_mask & STATX_BTIME) || TIME_NS(file->stx_btime) >= table->start_ns);
 }
 
 /* Never 0, and with its last bit free. */
 static uint64_t key_of(const struct statx *file)
 {
 	const uint64_t facts[] = { (uint64_t)file->stx_dev_major << 32 | file->stx_dev_minor,
-				   file->stx_ino, (uint64_t)birth_ns(file) };
+				   file->stx_ino, (uint64_t)TIME_NS(file->stx_btime) };
 	uint64_t key = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(facts); i++) {
 		key = (key ^ facts[i]) * 0x9e3779b97f4a7c15ULL;
@@ -100,10 +96,8 @@ bool own_files_note_open(const struct statx *file)
  * fill one before it has been claimed. */
 static bool stays_empty(const struct statx *file, const char *path)
 {
-	struct timespec now = { 0 };
 	struct statx later;
-	clock_gettime(CLOCK_REALTIME, &now);
-	long long left_ns = birth_ns(file) + FILL_NS - (now.tv_sec * 1000000000LL + now.tv_nsec);
+	long long left_ns = TIME_NS(file->stx_btime) + FILL_NS - clock_real_ns();
 	if (left_ns > 0 && left_ns <= FILL_NS)
 		(void)usleep((useconds_t)(left_ns / 1000));
 	return statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, OWN_FILES_STATX, &later) == 0 &&

@@ -1,12 +1,12 @@
 /* What Linux can tell of a file in a share. */
 #include "traps/share_writes.h"
 
+#include "base/clock.h"
+
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
-
-#define NS(time) ((time).tv_sec * 1000000000LL + (time).tv_nsec)
 
 /* The kernel gives no lease for reading on such a file. It gives none at all but to the owner. */
 bool share_file_has_writer(int fd)
@@ -24,6 +24,6 @@ int share_file_identify(int fd, struct identity *file)
 		  &facts) < 0)
 		return -1;
 	*file = (struct identity){ makedev(facts.stx_dev_major, facts.stx_dev_minor), facts.stx_ino,
-				   NS(facts.stx_btime), NS(facts.stx_ctime) };
+				   TIME_NS(facts.stx_btime), TIME_NS(facts.stx_ctime) };
 	return 0;
 }

@@ -29,13 +29,6 @@ static int group = -1;
 static atomic_bool reading;
 static atomic_size_t handled;
 
-static long long real_time_ns(void)
-{
-	struct timespec now = { 0 };
-	clock_gettime(CLOCK_REALTIME, &now);
-	return now.tv_sec * 1000000000LL + now.tv_nsec;
-}
-
 void share_writes_start(struct share_writes *record, const struct flat_plan *plan, int checks)
 {
 	writes = record;
@@ -44,7 +37,7 @@ void share_writes_start(struct share_writes *record, const struct flat_plan *pla
 	if (plan->shares.count == 0)
 		writes = NULL;
 	else if (writes->began_ns == 0)
-		writes->began_ns = real_time_ns() - TICK_NS;
+		writes->began_ns = clock_real_ns() - TICK_NS;
 }
 
 bool share_writes_cover(const char *path)
@@ -84,7 +77,7 @@ static struct share_slot *slot_of(const struct identity *file, unsigned which, l
 /* No time ever goes back, though the clock may. */
 static void note(const struct identity *file, enum fact fact)
 {
-	long long now_ns = MAX(real_time_ns(), file->born_ns);
+	long long now_ns = MAX(clock_real_ns(), file->born_ns);
 	for (unsigned which = fact; writes && which < fact + 2; which++) {
 		long long tag = 0;
 		struct share_slot *slot = slot_of(file, which, &tag);
@@ -170,5 +163,5 @@ bool share_writes_is_guarded(const struct identity *file)
 bool share_writes_guards(const struct identity *file)
 {
 	return share_writes_know(file) && !share_writes_made(file) &&
-	       (share_writes_is_guarded(file) || real_time_ns() - file->changed_ns < YOUNG_NS);
+	       (share_writes_is_guarded(file) || clock_real_ns() - file->changed_ns < YOUNG_NS);
 }
