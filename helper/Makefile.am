@@ -28,7 +28,6 @@ helper_supervisor_warden_helper_LDADD = lib/sandbox/libsandbox.la lib/host/libho
 	lib/login/liblogin.la $(BASE_LIBS) $(EVENT_LIBS)
 
 helper_planner_warden_planner_SOURCES = \
-	helper/planner/link_copies.c helper/planner/link_copies.h \
 	helper/planner/main.c helper/planner/open_check.c helper/planner/open_check.h \
 	helper/planner/planner.h helper/planner/watcher.c
 helper_planner_warden_planner_LDADD = lib/checkpoint/libcheckpoint.la $(PLAN_LIBS)

@@ -3,7 +3,6 @@
  * warden-watcher. See proto/monitor.h. */
 #include "base/text.h"
 #include "checkpoint/coverage.h"
-#include "helper/planner/link_copies.h"
 #include "helper/planner/open_check.h"
 #include "helper/planner/planner.h"
 #include "os/privileges.h"
@@ -13,6 +12,7 @@
 #include "plan/standing.h"
 #include "proto/codec.h"
 #include "syscalls/confine.h"
+#include "traps/link_watch.h"
 #include "traps/own_files.h"
 
 #include <err.h>
@@ -50,17 +50,30 @@ static int mount_share(void *arg, const char *path, size_t closed, struct error 
 	return monitor_helper.ask(monitor_helper.arg, &request, -1, NULL, err);
 }
 
-static bool has_shares(const struct policy *policy)
+static bool has_any(const struct policy *policy, const char *key)
 {
-	return settings_list(&policy->values, "filesystem.share")->count > 0;
+	return settings_list(&policy->values, key)->count > 0;
+}
+
+/* Presets aside. */
+static bool has_written(const struct policy *policy, const char *key)
+{
+	VEC_EACH (value, settings_list(&policy->values, key))
+		if (value->origin.source != SOURCE_PRESET)
+			return true;
+	return false;
 }
 
 static bool may_check_opens(const struct policy *policy)
 {
-	VEC_EACH (value, settings_list(&policy->values, "filesystem.read"))
-		if (value->origin.source != SOURCE_PRESET)
-			return true;
-	return settings_list(&policy->values, "filesystem.hide")->count > 0 || has_shares(policy);
+	return has_written(policy, "filesystem.read") || has_any(policy, "filesystem.hide") ||
+	       has_any(policy, "filesystem.share");
+}
+
+static bool may_write_trees(const struct policy *policy)
+{
+	return has_written(policy, "filesystem.write") || has_any(policy, "filesystem.mounts") ||
+	       has_any(policy, "filesystem.share");
 }
 
 /* Leaves *CHECKS as it is on a host that has no such thing, as in most containers. */
@@ -96,7 +109,7 @@ static int run(struct plan_stages *stages, struct error *err)
 	    policy_load(&policy, &request, err) < 0 || directory_names_look_up(&policy, err) < 0 ||
 	    own_files_open(own.fd[0], order.account.uid, err) < 0 ||
 	    ((order.checked || may_check_opens(&policy)) && open_check_prepare(err) < 0) ||
-	    (has_shares(&policy) && link_copies_prepare(err) < 0) ||
+	    (may_write_trees(&policy) && link_watch_prepare(syscalls_confine_planner, err) < 0) ||
 	    syscalls_confine_planner(err) < 0)
 		return -1;
 	if (backend_logins_are_one_shot(&policy))
@@ -117,7 +130,7 @@ static int run(struct plan_stages *stages, struct error *err)
 	if ((order.checked || plan->late.checks || plan->flat.shares.count > 0) &&
 	    open_checks(plan, &checks, err) < 0)
 		return -1;
-	if (link_copies_start(plan, err) < 0)
+	if (open_check_leases(plan, err) < 0 || link_watch_start(plan, err) < 0)
 		return -1;
 	VEC_EACH (warning, &plan->warnings)
 		planner_warn(*warning);

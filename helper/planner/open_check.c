@@ -1,29 +1,24 @@
 #include "helper/planner/open_check.h"
 
 #include "base/clock.h"
+#include "base/fanotify.h"
 #include "base/file.h"
 #include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "helper/planner/link_copies.h"
 #include "plan/hard_links.h"
 #include "plan/late.h"
 #include "syscalls/confine.h"
+#include "traps/link_watch.h"
 #include "traps/own_files.h"
 #include "traps/share_writes.h"
 
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
-#include <sys/fanotify.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
-
-/* Linux 5.19 has it. The kernel drops such a mark with the file's cache entry. */
-#ifndef FAN_MARK_EVICTABLE
-#define FAN_MARK_EVICTABLE 0x200
-#endif
 
 #define REFUSALS_PER_SECOND 10
 /* Less than the watcher waits for this thread. */
@@ -125,7 +120,8 @@ static bool is_linked_outside(int fd, const struct statx *file, const char *shar
 	long long began_ms = clock_now_ms();
 	if (file->stx_nlink == 1 || began_ms < next_search_ms)
 		return true;
-	if (hard_links_find(share, began_ms + SEARCH_PATIENCE_MS, &check.links, &ignored) == 0 &&
+	const struct link_search search = { began_ms + SEARCH_PATIENCE_MS, NULL };
+	if (hard_links_find(share, &search, &check.links, &ignored) == 0 &&
 	    hard_links_are_all(&check.links, fd))
 		return false;
 	next_search_ms = 2 * clock_now_ms() - began_ms;
@@ -151,7 +147,7 @@ static enum answer judge_shared(int fd, const char *path, const struct statx *fi
 		return ANSWER_NO;
 	if (has_other_names(path, file) && share_file_has_writer(fd) &&
 	    is_linked_outside(fd, file, share)) {
-		link_copies_wake();
+		link_watch_wake();
 		return ANSWER_NO;
 	}
 	if (share_writes_may_make(fd, &identity)) {
@@ -229,6 +225,24 @@ static void *run(void *unused)
 	}
 	close(check.ours);
 	return unused;
+}
+
+/* Without them, an open for writing cannot be told from one for reading. */
+int open_check_leases(const struct plan *plan, struct error *err)
+{
+	VEC_EACH (share, &plan->flat.shares) {
+		const struct plan_path *row = plan_lookup(plan, *share);
+		AUTO_CLOSE int probe =
+			row && row->access == ACCESS_WRITE
+				? open(*share, O_TMPFILE | O_RDWR | O_NOFOLLOW | O_CLOEXEC, 0600)
+				: -1;
+		if (probe >= 0 && fcntl(probe, F_SETLEASE, F_WRLCK) < 0 && errno != EAGAIN)
+			return fail(
+				err,
+				"set fs.leases-enable to 1, and use a kernel from after March 2023",
+				"cannot share %s: the kernel gives no lease on its files", *share);
+	}
+	return 0;
 }
 
 int open_check_prepare(struct error *err)

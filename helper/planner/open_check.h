@@ -15,6 +15,9 @@ struct open_check_report {
 	char path[PATH_MAX];
 };
 
+/* Fails if the kernel gives no leases in one of PLAN's shares. */
+MUST_CHECK int open_check_leases(const struct plan *plan, struct error *err);
+
 /* Starts the thread, which must come before the caller's syscall filter. It confines itself. */
 MUST_CHECK int open_check_prepare(struct error *err);
 

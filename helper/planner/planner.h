@@ -6,9 +6,6 @@
 /* Has the helper send TEXT to syslog. */
 void planner_warn(const char *text);
 
-/* Has the log say that ACTION was taken on the project's PATH. */
-void planner_record(const char *action, const char *path);
-
 /* An owner that passes everything on to the helper. It has no loop and no journals yet. */
 struct traps_owner watcher_owner(void);
 

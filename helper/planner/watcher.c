@@ -2,10 +2,10 @@
 #include "base/reader.h"
 #include "base/text.h"
 #include "checkpoint/coverage.h"
-#include "helper/planner/link_copies.h"
 #include "helper/planner/open_check.h"
 #include "helper/planner/planner.h"
 #include "proto/codec.h"
+#include "traps/link_watch.h"
 #include "traps/own_files.h"
 
 #include <event2/event.h>
@@ -42,13 +42,6 @@ static void record(void *arg, const struct monitor_record *what)
 {
 	(void)arg;
 	tell(&(struct monitor_request){ MONITOR_RECORD, .record = *what });
-}
-
-void planner_record(const char *action, const char *path)
-{
-	struct monitor_record what = monitor_record("project", VERDICT_ALLOW, NULL, "action",
-						    action, "path", path, NULL);
-	record(NULL, &what);
 }
 
 static void on_broken(void *arg, const struct error *why)
@@ -95,7 +88,6 @@ struct traps_owner watcher_owner(void)
 				     NULL,
 				     amend,
 				     .is_own = own_files_claim_path,
-				     .appeared = link_copies_notice,
 				     .report_failure = warn };
 }
 
@@ -114,8 +106,8 @@ static void on_checkpoint_due(evutil_socket_t fd, short what, void *unused)
 {
 	(void)fd, (void)what, (void)unused;
 	struct error err;
-	/* No event tells of a link that the owner makes outside. */
-	link_copies_wake();
+	/* Where the kernel keeps no mark, nothing else tells of a link that is made outside. */
+	link_watch_wake();
 	int result = ask(MONITOR_CHECKPOINT, -1, NULL, &err);
 	if (result < 0)
 		warn(&err);

@@ -31,6 +31,7 @@ lib_base_libbase_la_SOURCES = \
 if LINUX
 lib_base_libbase_la_SOURCES += \
 	lib/base/file_direct.c \
+	lib/base/fanotify.h \
 	lib/base/inotify.c lib/base/inotify.h \
 	lib/base/signals.c
 endif

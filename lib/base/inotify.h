@@ -3,5 +3,5 @@
 
 #include <sys/inotify.h>
 
-/* Closes the instance FD, which may be -1, without waiting for the kernel. */
+/* Closes FD, an instance, a fanotify group or -1, without waiting for the kernel. */
 void inotify_close(int fd);

@@ -17,7 +17,7 @@
 
 struct search {
 	struct hard_links *links;
-	long long until_ms;
+	const struct link_search *how;
 	size_t bytes;
 	char path[PATH_MAX];
 };
@@ -48,8 +48,11 @@ static int search_dir(struct search *search, int dir, int depth, struct error *e
 		return 0;
 	for (const struct dirent *entry = NULL; (entry = readdir(listing)); path[length] = '\0') {
 		const char *name = entry->d_name;
-		if (search->bytes > BYTES_LIMIT || clock_now_ms() > search->until_ms)
+		if (search->bytes > BYTES_LIMIT || clock_now_ms() > search->how->until_ms)
 			return 0;
+		if (search->how->before_file &&
+		    (entry->d_type == DT_REG || entry->d_type == DT_UNKNOWN))
+			search->how->before_file(dir, name);
 		if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ||
 		    fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) < 0 ||
 		    !(S_ISDIR(st.st_mode) || (S_ISREG(st.st_mode) && st.st_nlink > 1)) ||
@@ -99,10 +102,10 @@ bool hard_link_is_same_file(const struct hard_link *a, const struct hard_link *b
 	return by_file(a, b) == 0;
 }
 
-int hard_links_find(const char *tree, long long until_ms, struct hard_links *links,
+int hard_links_find(const char *tree, const struct link_search *how, struct hard_links *links,
 		    struct error *err)
 {
-	struct search search = { links, until_ms, 0, "" };
+	struct search search = { links, how, 0, "" };
 	hard_links_free(links);
 	text_cut(search.path, sizeof(search.path), "%s", tree);
 	AUTO_CLOSE int top = file_open_direct(AT_FDCWD, tree, O_PATH | O_DIRECTORY);

@@ -25,10 +25,16 @@ struct hard_links {
 
 #define AUTO_HARD_LINKS __attribute__((cleanup(hard_links_free)))
 
-/* Replaces LINKS by those of the directory TREE. What it cannot list, or does not come to by
- * UNTIL_MS of clock_now_ms or within a limit of memory, counts as outside. */
-MUST_CHECK int hard_links_find(const char *tree, long long until_ms, struct hard_links *links,
-			       struct error *err);
+struct link_search {
+	_Atomic long long until_ms; /* by clock_now_ms; another thread may cut it short */
+	/* Optional: called before each entry that may be a regular file is looked at. */
+	void (*before_file)(int dir, const char *name);
+};
+
+/* Replaces LINKS by those of the directory TREE. What it cannot list, or does not come to in time
+ * or within a limit of memory, counts as outside. */
+MUST_CHECK int hard_links_find(const char *tree, const struct link_search *how,
+			       struct hard_links *links, struct error *err);
 
 /* Whether the names that LINKS has for the file FD are all its names now. May wait for a tick. */
 bool hard_links_are_all(const struct hard_links *links, int fd);

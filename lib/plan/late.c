@@ -70,8 +70,6 @@ static void mark_checked(struct plan *plan)
 int late_finish(struct plan *plan, struct error *err)
 {
 	struct late_plan *late = &plan->late;
-	if (plan->in_place && late->rules.count == 0)
-		return 0;
 	mark_checked(plan);
 	VEC_EACH (entry, &plan->paths) {
 		if (entry->kind != PATH_HOST || entry->state)
@@ -198,6 +196,18 @@ const struct plan_path *late_find(const struct plan *bare, const char *path, siz
 		}
 	}
 	return found;
+}
+
+bool late_is_writable(const struct plan *plan, const char *path)
+{
+	char inside[PATH_MAX];
+	size_t next = 0;
+	size_t length = 0;
+	for (const struct plan_path *entry = NULL;
+	     (entry = next_showing(plan, path, &next, inside));)
+		if (entry->access == ACCESS_WRITE)
+			return !late_find(plan, path, &length);
+	return false;
 }
 
 bool late_hides_name(const struct plan *plan, const char *path)

@@ -31,6 +31,9 @@ MUST_CHECK int late_derive(const struct plan *plan, struct late_match *matches, 
  * matches: all of it, or a directory above. */
 const struct plan_path *late_find(const struct plan *bare, const char *path, size_t *length);
 
+/* Whether the sandbox may write PATH, and no rule takes anything from it. Any plan will do. */
+bool late_is_writable(const struct plan *plan, const char *path);
+
 /* Whether a `hide` rule matches PATH itself, whatever is mounted there. Any plan will do. */
 bool late_hides_name(const struct plan *plan, const char *path);
 

@@ -10,6 +10,7 @@ lib_traps_libtraps_la_SOURCES = \
 	lib/traps/inspector.h \
 	lib/traps/journal.c lib/traps/journal.h \
 	lib/traps/link_copy.h \
+	lib/traps/link_watch.h \
 	lib/traps/own_files.h \
 	lib/traps/records.c lib/traps/records.h \
 	lib/traps/repositories.c \
@@ -23,6 +24,7 @@ if LINUX
 lib_traps_libtraps_la_SOURCES += \
 	lib/traps/calls_note.c \
 	lib/traps/link_copy.c \
+	lib/traps/link_watch.c \
 	lib/traps/own_files.c \
 	lib/traps/own_sockets.c \
 	lib/traps/share_file.c

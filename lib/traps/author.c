@@ -7,6 +7,7 @@
 #include "base/platform.h"
 #include "base/text.h"
 #include "plan/traps.h"
+#include "traps/share_writes.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -91,6 +92,9 @@ static void await_outcomes(struct inspector *inspector)
 static bool is_hosts_by_calls(struct inspector *inspector, const struct item *item)
 {
 	const struct calls *calls = &inspector->calls;
+	/* The sandbox can have a file of its own copied, by hiding a second name of it. */
+	if (share_writes_made(&item->identity))
+		return false;
 	/* Any call since its birth may have opened it, under a name that it no longer has. */
 	if (!has_arrived(item))
 		return !calls_ran(calls, false, item->identity.born_ns);

@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "base/scope.h"
+#include "base/text.h"
 #include "proto/guard_paths.h"
+#include "traps/link_copy.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -82,6 +84,9 @@ static bool can_be_provoked(const char *dir, const char *name)
 void calls_see_name(struct calls *calls, const char *dir, const char *name)
 {
 	size_t slot = calls_slot(name, strlen(name));
+	/* The sandbox can provoke a copy too, which is about to take any name. */
+	if (text_starts_with(name, LINK_COPY_PREFIX))
+		calls_doubt_all(calls);
 	for (struct running_call *at = calls->running; at < calls->running + calls->count; at++) {
 		if (at->state == CALL_AWAITS_NAME && at->slot == slot) {
 			at->state = can_be_provoked(dir, name) ? CALL_DOUBTFUL : CALL_CLEARED;

@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "plan/hard_links.h"
 #include "plan/late.h"
+#include "traps/own_files.h"
 #include "traps/share_writes.h"
 
 #include <stdint.h>
@@ -21,7 +21,7 @@
 
 static bool is_overdue(const struct link_pass *pass)
 {
-	return clock_now_ms() > pass->until_ms;
+	return clock_now_ms() > pass->search.until_ms;
 }
 
 /* The kernel clones where the file system can. Holes stay holes. */
@@ -51,15 +51,6 @@ static int copy_attributes(int from, int to)
 	return size < 0 && errno != ENOTSUP ? -1 : 0;
 }
 
-/* The temporary name would show a hidden file, and a rename would take its mount off. */
-static bool is_writable(const struct plan *plan, const char *path)
-{
-	size_t length = 0;
-	const struct plan_path *row = plan_lookup(plan, path);
-	return plan_shows_host(row) && row->access == ACCESS_WRITE &&
-	       !late_find(plan, path, &length);
-}
-
 /* Copies must not be what fills the disk. */
 static bool has_room(int dir, const struct stat *file)
 {
@@ -69,6 +60,13 @@ static bool has_room(int dir, const struct stat *file)
 		(uint64_t)disk.f_bavail * disk.f_frsize >
 			(uint64_t)file->st_blocks * 512 +
 				MIN(disk.f_blocks / 20 * disk.f_frsize, SPARE_BYTES));
+}
+
+/* `chown -R agent` leaves files in a group that the account cannot give to a copy. */
+static bool group_matters(int file, const struct stat *st)
+{
+	return (st->st_mode & S_IRWXG) >> 3 != (st->st_mode & S_IRWXO) ||
+	       fgetxattr(file, "system.posix_acl_access", NULL, 0) > 0;
 }
 
 /* Returns a copy with no name of FILE, and fills WAS; or -1. */
@@ -82,8 +80,8 @@ static int make_copy(const struct link_pass *pass, int dir, int file, struct sta
 		return -1;
 	AUTO_CLOSE int copy = openat(dir, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
 	if (copy < 0 || copy_data(pass, file, copy, was->st_size) < 0 ||
-	    fchown(copy, (uid_t)-1, was->st_gid) < 0 || copy_attributes(file, copy) < 0 ||
-	    fchmod(copy, was->st_mode & ALLPERMS) < 0 ||
+	    (fchown(copy, (uid_t)-1, was->st_gid) < 0 && group_matters(file, was)) ||
+	    copy_attributes(file, copy) < 0 || fchmod(copy, was->st_mode & ALLPERMS) < 0 ||
 	    futimens(copy, (const struct timespec[]){ was->st_atim, was->st_mtim }) < 0 ||
 	    share_file_identify(copy, &identity) < 0)
 		return -1;
@@ -102,20 +100,22 @@ static bool is_unchanged(int dir, const char *name, int file, const struct stat 
 	       st.st_mtim.tv_nsec == was->st_mtim.tv_nsec && !share_file_has_writer(file);
 }
 
-/* By an exchange, so that what someone has put at PATH meanwhile is not lost. */
+/* By an exchange, so that what someone has put at PATH meanwhile is not lost. The temporary name
+ * would show a hidden file, and a rename would take its mount off. */
 static bool put_in_place(const struct plan *plan, const char *path, int file,
 			 const struct stat *was, int copy)
 {
 	char spare[32];
 	const char *name = path_name(path);
-	text_cut(spare, sizeof(spare), ".warden-copy-%08x", arc4random());
-	AUTO_CLOSE int dir = is_writable(plan, path) ? hard_link_open_dir(path) : -1;
+	text_cut(spare, sizeof(spare), LINK_COPY_PREFIX "%08x", arc4random());
+	AUTO_CLOSE int dir = late_is_writable(plan, path) ? hard_link_open_dir(path) : -1;
 	if (dir < 0 || !is_unchanged(dir, name, file, was) ||
 	    linkat(AT_FDCWD, fd_path(copy).text, dir, spare, AT_SYMLINK_FOLLOW) < 0)
 		return false;
-	bool exchanged = renameat2(dir, spare, dir, name, RENAME_EXCHANGE) == 0;
+	/* In this order the temporary name is reported first: see calls_see_name. */
+	bool exchanged = renameat2(dir, name, dir, spare, RENAME_EXCHANGE) == 0;
 	bool done = exchanged && is_unchanged(dir, spare, file, was);
-	if (done || !exchanged || renameat2(dir, spare, dir, name, RENAME_EXCHANGE) == 0)
+	if (done || !exchanged || renameat2(dir, name, dir, spare, RENAME_EXCHANGE) == 0)
 		(void)unlinkat(dir, spare, 0);
 	return done;
 }
@@ -126,7 +126,7 @@ static bool separate(const struct link_pass *pass, const struct hard_link *first
 {
 	struct stat was;
 	bool done = false;
-	while (first < end && !is_writable(pass->plan, first->path))
+	while (first < end && !late_is_writable(pass->plan, first->path))
 		first++;
 	AUTO_CLOSE int dir = first < end ? hard_link_open_dir(first->path) : -1;
 	AUTO_CLOSE int file =
@@ -142,7 +142,7 @@ static bool is_exposed(const struct plan *plan, const struct hard_link *link)
 {
 	struct stat st;
 	return lstat(link->path, &st) == 0 && st.st_ino == link->inode && st.st_nlink > 1 &&
-	       is_writable(plan, link->path) &&
+	       late_is_writable(plan, link->path) &&
 	       (st.st_uid == plan->policy.account.uid || file_access(link->path, W_OK) == 0);
 }
 
@@ -150,7 +150,8 @@ long link_copy_tree(struct link_pass *pass, const char *tree, struct error *err)
 {
 	AUTO_HARD_LINKS struct hard_links links = { 0 };
 	long long began_ms = clock_now_ms();
-	if (is_writable(pass->plan, tree) && hard_links_find(tree, pass->until_ms, &links, err) < 0)
+	if (late_is_writable(pass->plan, tree) &&
+	    hard_links_find(tree, &pass->search, &links, err) < 0)
 		return -1;
 	pass->search_ms += clock_now_ms() - began_ms;
 	const struct hard_link *all = links.all.items;
@@ -158,8 +159,10 @@ long link_copy_tree(struct link_pass *pass, const char *tree, struct error *err)
 	for (size_t first = 0, end = 0; first < links.all.count; first = end) {
 		while (end < links.all.count && hard_link_is_same_file(&all[first], &all[end]))
 			end++;
-		if (all[first].outside && !is_overdue(pass))
-			copied += separate(pass, all + first, all + end);
+		if (!all[first].outside || is_overdue(pass))
+			continue;
+		own_files_check_again(all[first].path);
+		copied += separate(pass, all + first, all + end);
 	}
 	VEC_EACH (link, &links.all)
 		if (pass->whole && link->outside && is_exposed(pass->plan, link))

@@ -2,16 +2,17 @@
  * files. Needs the account's rights over files, and Linux. */
 #pragma once
 
+#include "plan/hard_links.h"
 #include "plan/plan.h"
 
-/* A start or a reload waits no longer for copies. */
-#define LINK_COPY_PATIENCE_MS 10000
+/* How a copy's temporary name starts. */
+#define LINK_COPY_PREFIX ".warden-copy-"
 
 struct link_pass {
 	const struct plan *plan;
-	long long until_ms;  /* by clock_now_ms */
-	long long search_ms; /* adds up the time that was not spent on copies */
-	bool whole;          /* to leave one that the sandbox could change is a failure */
+	struct link_search search; /* its time also ends the copying */
+	long long search_ms;       /* adds up the time that was not spent on copies */
+	bool whole;                /* to leave one that the sandbox could change is a failure */
 };
 
 /* Returns how many files it has copied, or -1. It leaves those that the plan does not let the

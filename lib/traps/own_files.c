@@ -153,3 +153,10 @@ void own_files_disown(const struct statx *file)
 	if (slot)
 		*slot = key_of(file) | DISOWNED;
 }
+
+void own_files_check_again(const char *path)
+{
+	/* Fails for a file that has no such mark. */
+	(void)fanotify_mark(group, FAN_MARK_REMOVE | FAN_MARK_IGNORED_MASK | FAN_MARK_DONT_FOLLOW,
+			    FAN_OPEN_PERM, AT_FDCWD, path);
+}

@@ -37,6 +37,9 @@ bool own_files_has_path(const char *path);
 
 void own_files_disown(const struct statx *file);
 
+/* Has the group ask again about each open of the host's PATH, though it has allowed them all. */
+void own_files_check_again(const char *path);
+
 /* own_sockets.c. NETLINK is a sock_diag socket in the sandbox's own network. Without one, no socket
  * in a share is the sandbox's. For one thread. */
 void own_sockets_use(int netlink);

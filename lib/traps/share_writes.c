@@ -34,7 +34,7 @@ void share_writes_start(struct share_writes *record, const struct flat_plan *pla
 	writes = record;
 	shared = plan;
 	group = checks;
-	if (plan->shares.count == 0)
+	if (plan->shares.count == 0 && !plan->one_shot)
 		writes = NULL;
 	else if (writes->began_ns == 0)
 		writes->began_ns = clock_real_ns() - TICK_NS;

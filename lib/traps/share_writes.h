@@ -6,6 +6,8 @@
  *   - It opens for writing a file of the owner's that is young, or has been found protected.
  *   - It closes a file that it had open for writing.
  *
+ * A copy of a hard link is noted too, and in a one-shot sandbox nothing else is.
+ *
  * The record is of one size, and forgets nothing: a flood can only make another file seem written.
  * Any thread may note, or ask. */
 #pragma once

@@ -1,10 +1,13 @@
 #include "traps/traps.h"
 
 #include "base/platform.h"
+#include "base/reader.h"
 #include "plan/build.h"
 #include "traps/journal.h"
-#include "traps/link_copy.h"
+#include "traps/link_watch.h"
 #include "traps/watcher.h"
+
+#include <fcntl.h>
 
 /* Any more are only in the audit log. */
 #define WARNING_LIMIT 20
@@ -13,6 +16,7 @@ struct traps {
 	const struct plan *plan;
 	const struct traps_owner *owner;
 	struct watcher *watcher;
+	struct event *copies;
 	struct arena arena;
 	VEC(struct error) held; /* warnings that would garble a terminal, or be wiped from it */
 	size_t warnings;
@@ -100,8 +104,7 @@ static struct watcher_client client_of(struct traps *traps)
 					traps->owner->amend ? amend : NULL,
 					traps->owner->is_own,
 					traps->owner->noted,
-					traps->owner->changed,
-					traps->owner->appeared };
+					traps->owner->changed };
 }
 
 bool traps_before_call(struct traps *traps, const struct seccomp_notif *call)
@@ -145,18 +148,27 @@ int traps_recover(struct plan **plan, const struct traps_owner *owner, struct er
 	return plan_renew(plan, err);
 }
 
-/* Before the command starts, since a handle on the old file would outlast the copy. */
-static int copy_links(struct traps *traps, struct error *err)
+static void tell_of_copies(evutil_socket_t fd, short what, void *traps)
 {
-	struct link_pass pass = { traps->plan, LLONG_MAX, .whole = true };
-	VEC_EACH (root, &traps->plan->traps.roots) {
-		long copied = ON_MACOS ? 0 : link_copy_tree(&pass, *root, err);
-		if (copied < 0)
-			return -1;
-		if (copied > 0)
-			tell(traps, &(struct notice){ NOTICE_LINKS, *root, "" });
-	}
-	return 0;
+	(void)fd, (void)what;
+	for (const char *tree = NULL; !ON_MACOS && (tree = link_watch_next());)
+		tell(traps, &(struct notice){ NOTICE_LINKS, tree, "" });
+}
+
+/* The first are copied before the command starts, since a handle on the old file would outlast the
+ * copy. An account's planner has done that. */
+static int watch_links(struct traps *traps, struct error *err)
+{
+	const struct plan *plan = traps->plan;
+	if (plan->one_shot &&
+	    (link_watch_prepare(NULL, err) < 0 || link_watch_start(plan, err) < 0))
+		return -1;
+	if (link_watch_fd() < 0)
+		return 0;
+	tell_of_copies(-1, 0, traps);
+	traps->copies = reader_new(traps->owner->base, fcntl(link_watch_fd(), F_DUPFD_CLOEXEC, 0),
+				   tell_of_copies, traps, "hear of copied hard links", err);
+	return traps->copies ? 0 : -1;
 }
 
 int traps_start(struct traps **traps, const struct plan *plan, const struct traps_owner *owner,
@@ -168,7 +180,7 @@ int traps_start(struct traps **traps, const struct plan *plan, const struct trap
 	if (!*traps)
 		return fail_memory(err);
 	**traps = (struct traps){ .plan = plan, .owner = owner };
-	if (plan->one_shot && copy_links(*traps, err) < 0)
+	if (!ON_MACOS && watch_links(*traps, err) < 0)
 		return -1;
 	struct watcher_client client = client_of(*traps);
 	struct watcher *watcher = watcher_new(plan, owner->base, &client, start_ns, err);
@@ -197,6 +209,10 @@ void traps_finish(struct traps *traps, bool ended)
 	struct error err;
 	if (!traps)
 		return;
+	if (!ON_MACOS)
+		link_watch_stop();
+	reader_drop(&traps->copies);
+	tell_of_copies(-1, 0, traps);
 	bool failed = traps->watcher && watcher_finish(traps->watcher, ended, &err) < 0;
 	tell_the_rest(traps);
 	if (failed) {

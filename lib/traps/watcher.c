@@ -5,6 +5,7 @@
 #include "base/platform.h"
 #include "plan/rules.h"
 #include "traps/follow.h"
+#include "traps/link_watch.h"
 
 #include <event2/event.h>
 #include <string.h>
@@ -143,8 +144,8 @@ static int on_change(void *arg, const char *path, bool is_dir, enum change chang
 	/* Reading a closed file changes its mode for a moment, and that must not count. */
 	if (interest & INTEREST_NOTED && change != CHANGE_ATTRIBUTES)
 		watcher->inspector.client.changed();
-	if (watcher->inspector.client.appeared && !is_dir && change < CHANGE_WRITTEN)
-		watcher->inspector.client.appeared(path);
+	if (!ON_MACOS && !is_dir && change != CHANGE_FOUND && change < CHANGE_WRITTEN)
+		link_watch_notice(path);
 	if (interest & INTEREST_FOLLOW && watcher->follow &&
 	    follow_change(watcher->follow, path, change, watcher->inspector.drained_ns, err) < 0)
 		return -1;
@@ -170,7 +171,10 @@ static unsigned wants(void *arg, const char *dir, unsigned above)
 
 static int on_scan(void *watcher, struct error *err)
 {
-	return inspect_losses(&((struct watcher *)watcher)->inspector, err);
+	struct inspector *inspector = &((struct watcher *)watcher)->inspector;
+	if (!ON_MACOS && !inspector->first_scan)
+		link_watch_wake();
+	return inspect_losses(inspector, err);
 }
 
 static int open_watch(struct watcher *watcher, const string_vec *roots, struct error *err)

@@ -39,8 +39,6 @@ struct watcher_client {
 	/* Optional: more trees, of whose changes it only tells that there has been one. */
 	const string_vec *noted;
 	void (*changed)(void);
-	/* Optional: told of each name that appears, or is found, and is no directory. */
-	void (*appeared)(const char *path);
 };
 
 struct watcher;

@@ -1,9 +1,10 @@
 #!/usr/bin/env bats
-# A hard link in a share must not let the account change a file outside it.
+# A hard link in a share or a grant must not let the account change a file outside it.
 # shellcheck disable=SC2016
 
 load helpers
 load share
+load links
 
 STORE=/home/plain/store
 
@@ -16,10 +17,6 @@ setup() {
 	share_in_policy
 	rm -rf "$STORE"
 	owner 'mkdir ../store && echo stored >../store/package && chmod 640 ../store/package'
-}
-
-is_alone() {
-	[[ $(stat -c %h "$1") == 1 ]]
 }
 
 @test "a link to a file outside becomes a copy before the account starts, and loses nothing" {
@@ -116,4 +113,43 @@ open(path, \"a\")"'
 	inside "while [ \$(stat -c %i made) = $before ]; do :; done </dev/null >/dev/null 2>&1 && mv made .mcp.json &"
 	owner 'ln ../store/package package'
 	wait_for test -e "$APP/.mcp.json.warden-aside"
+}
+
+@test "a file that the owner links from outside becomes a copy, whether or not the account has read it" {
+	inside 'cat file && echo own >made'
+	wait_for has_link_marks "$APP/made" "$APP/file"
+	owner 'git clone -q . ../clone && ln made file ../store'
+	wait_for is_alone "$STORE/made"
+	wait_for is_alone "$STORE/file"
+	wait_for eval '[[ -z $(find /home/plain/clone -type f -links +1) ]]'
+	inside 'echo changed | tee -a file made && chmod 666 file
+		find .git/objects -type f -exec chmod +w {} + -exec truncate -s 0 {} +'
+	[[ $(cat "$STORE"/{file,made} | xargs) == 'one own' && $(stat -c %a "$STORE/file") == 600 ]]
+	owner 'git -C ../clone fsck --no-progress && rm -rf ../clone'
+}
+
+@test "a file that is linked from outside and cannot be copied is refused, though it was read before" {
+	owner 'mkdir closed && echo kept >closed/kept && chmod 555 closed && touch -d yesterday closed/kept'
+	inside 'cat closed/kept && echo more >>closed/kept && cat closed/kept'
+	wait_for has_link_marks "$APP/closed/kept"
+	owner 'ln closed/kept file ../store'
+	wait_for is_alone "$STORE/file"
+	wait_for eval '! inside ": >>closed/kept"'
+	run -1 inside 'echo changed >>closed/kept'
+	output_has 'Operation not permitted'
+}
+
+@test "links in a tree that policy grants become copies too, at the start and later" {
+	local tree=/srv/granted
+	install -d -o agent "$tree" /srv/origin
+	echo first | tee /srv/origin/{early,late} >/dev/null
+	chown agent /srv/origin/*
+	ln /srv/origin/early "$tree"
+	policy "filesystem = { write = [ \"$tree\" ]; };"
+	as_agent "echo own >$tree/one && ln $tree/one $tree/two"
+	wait_for is_alone /srv/origin/early
+	ln /srv/origin/late "$tree"
+	wait_for is_alone /srv/origin/late
+	as_agent "cd $tree && echo changed | tee -a early late one"
+	[[ $(cat /srv/origin/* "$tree/two" | xargs) == 'first first own changed' ]]
 }

@@ -67,7 +67,8 @@ static int add_rows(struct summary *summary, struct error *err)
 static int add_links(struct summary *summary, struct error *err)
 {
 	AUTO_HARD_LINKS struct hard_links links = { 0 };
-	if (hard_links_find(summary->dir, LLONG_MAX, &links, err) < 0)
+	if (hard_links_find(summary->dir, &(struct link_search){ LLONG_MAX, NULL }, &links, err) <
+	    0)
 		return -1;
 	VEC_EACH (link, &links.all) {
 		const struct plan_path *row = plan_lookup(summary->plan, link->path);

@@ -1,0 +1,54 @@
+#!/usr/bin/env bats
+# Hard links that the host makes while `warden exec` runs.
+# shellcheck disable=SC2016 # the scripts are for the sandbox's shell
+
+load helpers
+load guard
+load traps
+load links
+
+STORE=/home/plain/store
+
+setup_file() {
+	setup_host
+}
+
+fill_store() {
+	rm -rf "$STORE"
+	outside "mkdir $STORE && echo stored >$STORE/package"
+}
+
+@test "a link into the project becomes a copy, and is reported" {
+	fill_store
+	start_inside 'await test -e go; echo changed >>lib/package'
+	outside "mkdir lib && ln $STORE/package lib"
+	wait_for is_alone "$STORE/package"
+	finish_inside
+	[[ $(<"$STORE/package") == stored && $(xargs <lib/package) == 'stored changed' ]]
+	grep -q 'to files outside it are now copies' "$LOG"
+	nothing_set_aside
+}
+
+@test "a file that is linked from outside becomes a copy, and links within the project stay" {
+	fill_store
+	outside 'echo old >old'
+	start_inside 'echo own >own; echo own >one; ln one two; await test -e go; echo changed | tee -a old own one'
+	wait_for test -e two
+	wait_for has_link_marks old own
+	outside "ln old own $STORE"
+	wait_for is_alone old
+	wait_for is_alone own
+	finish_inside
+	[[ $(cat "$STORE"/{old,own} two | xargs) == 'old own own changed' ]]
+}
+
+@test "a copy of the sandbox's own settings does not pass for the host's" {
+	start_inside 'git init -q sub; mkdir closed; was=$(stat -c %i sub/.git/config)
+		ln sub/.git/config closed; chmod 0 closed
+		is_copy() { [[ $(stat -c %i sub/.git/config) != "$was" ]]; }
+		await is_copy; await test -e go; chmod 700 closed; echo "[core] pager = x" >>sub/.git/config'
+	wait_for eval '[[ -e closed/config ]] && is_alone closed/config'
+	finish_inside
+	run -1 outside 'git -C sub config core.pager'
+	grep -q pager "sub/.git/config$ASIDE"
+}
