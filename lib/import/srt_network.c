@@ -117,10 +117,9 @@ void srt_convert_network(struct draft *draft, const json_t *values)
 	if (json_is_true(json_object_get(values, "network.strictAllowlist")))
 		draft_add(draft, "network.unlisted", "\"deny\"");
 	if (!json_is_true(json_object_get(values, "network.allowAllUnixSockets")))
-		draft_note(
-			draft, WEAKER, "by default",
-			"srt blocks every Unix socket; Warden masks the host's that exist at the "
-			"start, and not one that appears later in a readable directory");
+		draft_note(draft, WEAKER, "by default",
+			   "srt blocks every Unix socket; Warden masks the host's, but a new one "
+			   "only after a moment, and only in the trees that you grant");
 	allow_hosts(draft, values);
 	const char *text = NULL;
 	SCHEMA_EACH (text, values, DENIED) {

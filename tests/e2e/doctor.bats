@@ -253,7 +253,7 @@ unit() {
 	mkdir -p /etc/systemd/system/multi-user.target.wants
 	ln -s ../each@.service /etc/systemd/system/multi-user.target.wants/each@agent.service
 	unit joins.service User=agent PAMName=login
-	finds gap units name.service 'runuser -u agent'
+	finds gap units name.service 'warden enter agent'
 	for name in uid extra each@agent joins; do
 		output_has "unit $name.service"
 	done

@@ -62,14 +62,13 @@ int check_units(struct doctor *doctor, struct error *err)
 		if (refused < 0)
 			return -1;
 		if (!refused)
-			doctor_find(
-				doctor, STATUS_GAP,
-				advice("remove User=, and start its command with \"runuser -u %s "
-				       "--\"",
-				       doctor->patient->account.name)
-					.remedy,
-				"the unit %s has User=%s, so it runs outside the sandbox",
-				unit->name, unit->user);
+			doctor_find(doctor, STATUS_GAP,
+				    advice("remove User=, and start its command with \"warden "
+					   "enter %s --\"",
+					   doctor->patient->account.name)
+					    .remedy,
+				    "the unit %s has User=%s, so it runs outside the sandbox",
+				    unit->name, unit->user);
 	}
 	return 0;
 }
