@@ -4,6 +4,7 @@
 #include "checkpoint/coverage.h"
 #include "helper/planner/open_check.h"
 #include "helper/planner/planner.h"
+#include "plan/rules.h"
 #include "proto/codec.h"
 #include "traps/link_watch.h"
 #include "traps/own_files.h"
@@ -12,6 +13,7 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #define DYING_MS 2000
 
@@ -77,6 +79,18 @@ static int amend(void *arg, struct flat_plan *plan, struct error *err)
 	return file < 0 ? -1 : ask(MONITOR_AMENDMENT, file, NULL, err);
 }
 
+static struct coverage coverage;
+
+/* A checkpoint lacks what a symlink with a hidden name leads to, so the sandbox must lack it too.
+ */
+static bool is_own(const char *path)
+{
+	struct stat st;
+	return !(within_any(&coverage.trees, path) && lstat(path, &st) == 0 &&
+		 S_ISLNK(st.st_mode)) &&
+	       own_files_claim_path(path);
+}
+
 struct traps_owner watcher_owner(void)
 {
 	return (struct traps_owner){ NULL,
@@ -87,7 +101,7 @@ struct traps_owner watcher_owner(void)
 				     protect,
 				     NULL,
 				     amend,
-				     .is_own = own_files_claim_path,
+				     .is_own = is_own,
 				     .report_failure = warn };
 }
 
@@ -118,7 +132,6 @@ static void on_checkpoint_due(evutil_socket_t fd, short what, void *unused)
 /* The first is asked for at once, since the trees may have changed while nobody watched. */
 static int time_checkpoints(const struct plan *plan, struct traps_owner *owner, struct error *err)
 {
-	static struct coverage coverage;
 	checkpoint_delay.tv_sec = coverage_interval(&plan->policy);
 	if (coverage_find(&coverage, plan, NULL, err) < 0)
 		return -1;
@@ -199,6 +212,7 @@ int watcher_run(const struct plan *plan, struct traps_owner *owner, int checks, 
 	/* Then this is the group's last descriptor, and its end would let opens through. */
 	if (checks >= 0 && !told)
 		poll(NULL, 0, DYING_MS);
+	own_sockets_remove_unbound();
 	if (checks >= 0)
 		open_check_stop();
 	return result;

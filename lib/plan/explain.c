@@ -4,6 +4,8 @@
 #include "base/places.h"
 #include "base/text.h"
 #include "plan/late.h"
+#include "plan/rules.h"
+#include "plan/shares.h"
 #include "policy/filesystem.h"
 
 #include <fcntl.h>
@@ -105,6 +107,15 @@ static int follow(const struct plan *plan, const char *path, struct explanation 
 	}
 }
 
+/* The plan lacks one that nobody is bound to, or that has a relative name. The watcher finds it. */
+static bool is_hosts_socket(const struct plan *plan, const char *path)
+{
+	struct stat st;
+	return !plan->one_shot && lstat(path, &st) == 0 && S_ISSOCK(st.st_mode) &&
+	       (st.st_uid != plan->policy.account.uid || shares_hold(plan, path)) &&
+	       within_any(&plan->late.roots, path) && late_exposes_socket(plan, path);
+}
+
 /* What does not exist is as writable as the directory that it would be made in. */
 static void apply_permissions(struct explanation *out)
 {
@@ -133,6 +144,11 @@ int plan_explain(const struct plan *plan, const char *path, struct explanation *
 	out->access = out->entry->access;
 	if (!out->source[0])
 		return 0;
+	if (is_hosts_socket(plan, out->source)) {
+		out->entry = &late_socket_rule;
+		out->access = ACCESS_NONE;
+		return 0;
+	}
 	size_t length = 0;
 	const struct plan_path *later = out->exists ? NULL : late_find(plan, out->source, &length);
 	if (later) {

@@ -18,6 +18,8 @@ const struct plan_path late_socket_rule = {
 	.origin.file = "built in",
 };
 
+const struct plan_path late_pin_rule = { .kind = PATH_PIN, .access = ACCESS_WRITE };
+
 static bool is_host_tree(const struct plan_path *entry)
 {
 	return entry->kind == PATH_HOST && !entry->implied && !entry->state && S_ISDIR(entry->mode);
@@ -196,6 +198,15 @@ const struct plan_path *late_find(const struct plan *bare, const char *path, siz
 		}
 	}
 	return found;
+}
+
+bool late_only_link_restricts(const struct plan *bare, const struct plan_path *rule,
+			      const char *target)
+{
+	size_t length = 0;
+	const struct plan_path *own = late_find(bare, target, &length);
+	return (!own || own->access > rule->access) &&
+	       takes_away(bare, rule, target, strlen(target));
 }
 
 bool late_is_writable(const struct plan *plan, const char *path)

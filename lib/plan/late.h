@@ -16,6 +16,9 @@ typedef VEC(struct late_match) late_match_vec;
 /* The rule for a socket of the host. */
 extern const struct plan_path late_socket_rule;
 
+/* For a path that the sandbox must neither remove nor rename. */
+extern const struct plan_path late_pin_rule;
+
 /* Fills the rest of PLAN->late, and marks the checked trees. Needs precedence applied. */
 MUST_CHECK int late_finish(struct plan *plan, struct error *err);
 
@@ -30,6 +33,10 @@ MUST_CHECK int late_derive(const struct plan *plan, struct late_match *matches, 
 /* The strictest rule that takes something from PATH, or NULL. *LENGTH is how much of PATH it
  * matches: all of it, or a directory above. */
 const struct plan_path *late_find(const struct plan *bare, const char *path, size_t *length);
+
+/* Whether RULE, which matches a symlink, takes from its TARGET what no rule does by that name. */
+bool late_only_link_restricts(const struct plan *bare, const struct plan_path *rule,
+			      const char *target);
 
 /* Whether the sandbox may write PATH, and no rule takes anything from it. Any plan will do. */
 bool late_is_writable(const struct plan *plan, const char *path);

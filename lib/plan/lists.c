@@ -81,16 +81,17 @@ static int on_match(void *arg, const void *tag, const char *path, mode_t type, s
 		return 0;
 	if (count_match(planner, glob, err) < 0)
 		return -1;
+	struct pending_rule wanted = glob->wanted;
+	wanted.lasting = glob->follows;
 	/* A restriction needs no second look at a plain match, and there may be thousands. */
 	if (type != 0 && (S_ISLNK(type) || !glob->wanted.rule.only_restricts) &&
 	    !glob->base.hostile)
-		return pending_add(planner, &glob->wanted, path, err);
+		return pending_add(planner, &wanted, path, err);
 	struct resolved found = { .path = arena_copy(&planner->plan->arena, path, err),
 				  .presence = type == 0 ? BLOCKED : PRESENT,
 				  .mode = type,
 				  .hostile = glob->base.hostile,
 				  .links = glob->base.links };
-	struct pending_rule wanted = glob->wanted;
 	wanted.rule.followed = glob->follows && type != 0 && !glob->base.hostile;
 	return found.path ? pending_add_resolved(planner, &wanted, &found, err) : -1;
 }

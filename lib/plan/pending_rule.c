@@ -2,6 +2,7 @@
 #include "plan/rules.h"
 
 #include "base/path.h"
+#include "plan/late.h"
 #include "policy/sensitive.h"
 
 #include <fcntl.h>
@@ -73,15 +74,17 @@ static int refuse(const struct plan_path *rule, const char *why, struct error *e
 		    origin_text(&rule->origin).text, rule->rule, rule->path, why);
 }
 
-static int add_pin(struct plan *plan, const char *path, struct error *err)
+static int add_pin(struct plan *plan, const char *path, bool followed, struct error *err)
 {
-	struct plan_path pin = { .path = path, .source = path, .kind = PATH_PIN };
+	struct plan_path pin = late_pin_rule;
+	pin.path = pin.source = path;
+	pin.followed = followed;
 	return plan_add_rule(plan, &pin, err);
 }
 
 /* A granted path must work as it was spelled, and a restriction's links must stay as they are. */
 static int add_links(struct plan *plan, const struct plan_path *rule, const struct resolved *found,
-		     struct error *err)
+		     bool followed, struct error *err)
 {
 	VEC_EACH (link, &found->links) {
 		struct plan_path copy = { .path = link->path,
@@ -91,7 +94,7 @@ static int add_links(struct plan *plan, const struct plan_path *rule, const stru
 					  .kind = PATH_LINK,
 					  .rule = rule->rule,
 					  .origin = rule->origin };
-		if (rule->only_restricts ? add_pin(plan, link->path, err) < 0
+		if (rule->only_restricts ? add_pin(plan, link->path, followed, err) < 0
 					 : plan_add_rule(plan, &copy, err) < 0)
 			return -1;
 	}
@@ -219,7 +222,7 @@ static int check_missing(struct plan *plan, const struct pending_rule *wanted,
 			    found->path);
 	}
 	/* The account cannot make it either, as long as that directory stays where it is. */
-	return rule->only_restricts ? add_pin(plan, found->nearest, err) : 0;
+	return rule->only_restricts ? add_pin(plan, found->nearest, false, err) : 0;
 }
 
 int pending_add_resolved(struct planner *planner, const struct pending_rule *wanted,
@@ -249,7 +252,7 @@ int pending_add_resolved(struct planner *planner, const struct pending_rule *wan
 				   err) < 0)
 		return -1;
 	if ((rule.only_restricts || found->presence == PRESENT) &&
-	    add_links(plan, &rule, found, err) < 0)
+	    add_links(plan, &rule, found, wanted->lasting, err) < 0)
 		return -1;
 
 	if (found->presence == MISSING &&

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "os/system_paths.h"
 #include "plan/late.h"
+#include "plan/resolve.h"
 #include "plan/rules.h"
 #include "traps/share_writes.h"
 
@@ -36,6 +37,7 @@ struct follow {
 	struct arena in_force;
 	struct list matches;
 	struct list own;
+	struct list targets; /* of symlinks that match */
 	bool changed;
 	const struct plan_path *left; /* the `read` rule whose match the last change took away */
 	struct arena later;
@@ -186,18 +188,37 @@ static bool may_be_hosts_socket(const struct follow *follow, const char *path, e
 	return change == CHANGE_CREATED || !is_stale(path);
 }
 
-/* A link is left as it is, and what it leads to is restricted. */
+/* Were the sandbox to remove a link on the way, the next plan would show what that led to. */
+static int pin_links(struct follow *follow, const struct resolved *target, struct error *err)
+{
+	VEC_EACH (link, &target->links)
+		if (follow->client->amend && add_match(follow, link->path, &late_pin_rule, err) < 0)
+			return -1;
+	return 0;
+}
+
+/* What a symlink leads to is restricted, also if the host makes that later. */
 static int add_target(struct follow *follow, const char *link, const struct plan_path *rule,
 		      struct error *err)
 {
-	AUTO_FREE char *target = realpath(link, NULL);
-	if (!target || sensitive_is_system(target) || path_within(link, target))
-		return 0;
+	struct resolved target;
 	struct identity file;
-	AUTO_CLOSE int fd = file_open_direct(AT_FDCWD, target, O_PATH);
-	if (!ON_MACOS && share_writes_cover(target) && share_file_identify(fd, &file) == 0)
+	struct plan scratch = follow->bare;
+	scratch.arena = (struct arena){ 0 };
+	int result = resolve_path(&scratch, link, &target, err);
+	AUTO_ARENA struct arena strings = scratch.arena;
+	if (result < 0 || target.presence == BLOCKED || sensitive_is_system(target.path) ||
+	    path_within(link, target.path))
+		return 0;
+	if (late_only_link_restricts(&follow->bare, rule, target.path) &&
+	    (pin_links(follow, &target, err) < 0 ||
+	     (!find(&follow->targets, target.path) && follow->targets.count < GLOB_MATCH_LIMIT &&
+	      add(&follow->targets, target.path, (struct entry){ .rule = rule }, err) < 0)))
+		return -1;
+	AUTO_CLOSE int fd = file_open_direct(AT_FDCWD, target.path, O_PATH);
+	if (!ON_MACOS && share_writes_cover(target.path) && share_file_identify(fd, &file) == 0)
 		share_writes_guard(&file);
-	return add_match(follow, target, rule, err);
+	return target.presence == PRESENT ? add_match(follow, target.path, rule, err) : 0;
 }
 
 /* A directory that has left the tree still reports under its old path, so each is looked at. */
@@ -230,6 +251,23 @@ static int release(struct follow *follow, const char *path, const struct plan_pa
 	return follow_flush(follow, err);
 }
 
+/* A pin has gone with the symlink that the host has replaced. Only a change of plan brings it back.
+ */
+static int renew_pin(struct follow *follow, const char *path, struct error *err)
+{
+	const struct entry *known = find(&follow->matches, path);
+	if (!known || known->rule->kind != PATH_PIN)
+		return 0;
+	remove_at(&follow->matches, (size_t)(known - follow->matches.items));
+	follow->changed = true;
+	struct stat st;
+	if (follow_flush(follow, err) < 0)
+		return -1;
+	return lstat(path, &st) == 0 && S_ISLNK(st.st_mode)
+		       ? add_match(follow, path, &late_pin_rule, err)
+		       : 0;
+}
+
 int follow_change(struct follow *follow, const char *path, enum change change, long long since_ns,
 		  struct error *err)
 {
@@ -243,8 +281,13 @@ int follow_change(struct follow *follow, const char *path, enum change change, l
 	}
 	if (change == CHANGE_ATTRIBUTES)
 		return 0;
+	if (change != CHANGE_FOUND && renew_pin(follow, path, err) < 0)
+		return -1;
 	size_t length = strlen(path);
 	const struct plan_path *rule = late_find(&follow->bare, path, &length);
+	const struct entry *target = rule ? NULL : find(&follow->targets, path);
+	if (target)
+		rule = target->rule;
 	if (!rule && left && change == CHANGE_MOVED)
 		return release(follow, path, left, err);
 	struct stat st;
@@ -354,8 +397,10 @@ void follow_free(struct follow *follow)
 		return;
 	remove_within(&follow->matches, "/");
 	remove_within(&follow->own, "/");
+	remove_within(&follow->targets, "/");
 	free(follow->matches.items);
 	free(follow->own.items);
+	free(follow->targets.items);
 	arena_free(&follow->bare.arena);
 	arena_free(&follow->in_force);
 	arena_free(&follow->later);

@@ -9,6 +9,7 @@
 #include <stdint.h>
 #include <sys/fanotify.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -18,6 +19,9 @@
 #define DISOWNED 1U
 /* The host fills a file that it has made within this time. */
 #define FILL_NS 20000000LL
+/* And within this, an open of the sandbox's that has made a file comes to be checked. */
+#define OPEN_NS 200000000LL
+#define POLL_US 500
 
 static struct table {
 	int64_t start_ns;
@@ -129,12 +133,34 @@ bool own_files_claim(const struct statx *file, const char *path)
 	return atomic_compare_exchange_strong(slot, &held, key) || held == key;
 }
 
+/* In a share only the sandbox's open makes an empty file its own: the owner's editor may fill one
+ * minutes later. The kernel reports the name before that open. */
+static bool await_claim(const struct statx *file)
+{
+	uint64_t key = key_of(file);
+	uint64_t held = 0;
+	_Atomic uint64_t *slot = match_slot(key);
+	long long left_ns = TIME_NS(file->stx_btime) + OPEN_NS - clock_real_ns();
+	for (long long due_ms = clock_now_ms() + MIN(left_ns, OPEN_NS) / 1000000;
+	     slot && *slot == 0 && clock_now_ms() < due_ms;)
+		(void)usleep(POLL_US);
+	if (slot && *slot == 0)
+		(void)share_writes_catch_up();
+	return slot && !atomic_compare_exchange_strong(slot, &held, key | DISOWNED) && held == key;
+}
+
 bool own_files_claim_path(const char *path)
 {
 	struct statx file;
-	return statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, OWN_FILES_STATX, &file) == 0 &&
-	       (own_files_claim(&file, path) ||
-		(S_ISSOCK(file.stx_mode) && share_writes_cover(path) && own_sockets_have(path)));
+	if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, OWN_FILES_STATX, &file) < 0)
+		return false;
+	if (!share_writes_cover(path))
+		return own_files_claim(&file, path);
+	if (S_ISSOCK(file.stx_mode))
+		return own_sockets_have(path);
+	bool undecided = S_ISREG(file.stx_mode) && file.stx_size == 0 && is_new(&file) &&
+			 *opened_slot(key_of(&file)) != key_of(&file);
+	return undecided ? await_claim(&file) : own_files_claim(&file, path);
 }
 
 bool own_files_has_path(const char *path)

@@ -44,3 +44,7 @@ void own_files_check_again(const char *path);
  * in a share is the sandbox's. For one thread. */
 void own_sockets_use(int netlink);
 bool own_sockets_have(const char *path);
+
+/* Removes those that it has found, and that nobody is bound to now. The next watcher could not tell
+ * them from the owner's, and under a mask they would keep a server from starting again. */
+void own_sockets_remove_unbound(void);

@@ -1,9 +1,11 @@
 /* Which sockets the sandbox has bound, by the kernel's list for its network. */
 #include "traps/own_files.h"
 
+#include "base/clock.h"
 #include "base/listing.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "plan/hard_links.h"
 
 #include <linux/netlink.h>
 #include <linux/rtnetlink.h>
@@ -18,8 +20,16 @@
 
 /* As the kernel writes a device's number for itself. */
 #define MINOR_BITS 20
+#define KNOWN_LIMIT 256
 
 static int table = -1;
+
+/* The latest that were found to be the sandbox's. */
+static struct known {
+	char *path;
+	struct unix_diag_vfs file;
+	long long made_ns;
+} known[KNOWN_LIMIT];
 
 void own_sockets_use(int netlink)
 {
@@ -36,8 +46,8 @@ static bool names_file(const struct nlmsghdr *entry, const struct unix_diag_vfs 
 	       fact->rta_type == UNIX_DIAG_VFS && memcmp(RTA_DATA(fact), file, sizeof(*file)) == 0;
 }
 
-/* Reads to the end, or the next question would get the rest. */
-static bool is_listed(const struct unix_diag_vfs *file)
+/* Returns 1, 0 or -1. Reads to the end, or the next question would get the rest. */
+static int is_listed(const struct unix_diag_vfs *file)
 {
 	const struct {
 		struct nlmsghdr head;
@@ -47,7 +57,7 @@ static bool is_listed(const struct unix_diag_vfs *file)
 	struct nlmsghdr replies[512];
 	bool found = false;
 	if (send(table, &request, sizeof(request), 0) < 0)
-		return false;
+		return -1;
 	for (ssize_t size = 0; (size = recv(table, replies, sizeof(replies), MSG_DONTWAIT)) > 0;)
 		for (struct nlmsghdr *entry = replies; NLMSG_OK(entry, size);
 		     entry = NLMSG_NEXT(entry, size))
@@ -69,6 +79,25 @@ bool own_sockets_have(const char *path)
 	if (!listing || !readdir(listing) || fstat(dirfd(listing), &dir) < 0 ||
 	    lstat(path, &st) < 0 || !S_ISSOCK(st.st_mode) || st.st_ino > UINT32_MAX)
 		return false;
-	return is_listed(&(struct unix_diag_vfs){
-		(uint32_t)st.st_ino, major(dir.st_dev) << MINOR_BITS | minor(dir.st_dev) });
+	static size_t next;
+	struct unix_diag_vfs file = { (uint32_t)st.st_ino,
+				      major(dir.st_dev) << MINOR_BITS | minor(dir.st_dev) };
+	if (is_listed(&file) <= 0)
+		return false;
+	free(known[next].path);
+	known[next] = (struct known){ strdup(path), file, TIME_NS(st.st_mtim) };
+	next = (next + 1) % KNOWN_LIMIT;
+	return true;
+}
+
+void own_sockets_remove_unbound(void)
+{
+	for (const struct known *was = known; was < known + KNOWN_LIMIT; was++) {
+		struct stat st;
+		AUTO_CLOSE int dir = was->path ? hard_link_open_dir(was->path) : -1;
+		if (dir >= 0 && fstatat(dir, path_name(was->path), &st, AT_SYMLINK_NOFOLLOW) == 0 &&
+		    S_ISSOCK(st.st_mode) && st.st_ino == was->file.udiag_vfs_ino &&
+		    TIME_NS(st.st_mtim) == was->made_ns && is_listed(&was->file) == 0)
+			(void)unlinkat(dir, path_name(was->path), 0);
+	}
 }

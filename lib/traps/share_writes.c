@@ -113,9 +113,8 @@ void share_writes_end_batch(size_t count)
 	reading = false;
 }
 
-/* The kernel queues a close for this group before it does for inotify. Returns whether all that was
- * queued has been noted. A busy queue may never be empty, so the events are counted too. */
-static bool catch_up(void)
+/* A busy queue may never be empty, so the events are counted too. */
+bool share_writes_catch_up(void)
 {
 	size_t enough = SIZE_MAX;
 	for (long long due_ms = clock_now_ms() + PATIENCE_MS; clock_now_ms() <= due_ms;
@@ -144,9 +143,10 @@ static bool is_noted(const struct identity *file, enum fact fact, long long sinc
 	return true;
 }
 
+/* The kernel queues a close for this group before it does for inotify. */
 bool share_writes_since(const struct identity *file, long long since_ns)
 {
-	return !writes || is_noted(file, FACT_WRITTEN, since_ns) || !catch_up() ||
+	return !writes || is_noted(file, FACT_WRITTEN, since_ns) || !share_writes_catch_up() ||
 	       is_noted(file, FACT_WRITTEN, since_ns);
 }
 

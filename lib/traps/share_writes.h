@@ -64,6 +64,9 @@ bool share_writes_made(const struct identity *file);
 void share_writes_begin_batch(void);
 void share_writes_end_batch(size_t count);
 
+/* Waits until that reader has dealt with all that is queued now. Returns false if it gives up. */
+bool share_writes_catch_up(void);
+
 /* Whether FILE is younger than the record. */
 bool share_writes_know(const struct identity *file);
 

@@ -219,6 +219,18 @@ kinds_are() {
 	[[ $output != *.env.local* ]]
 }
 
+@test "what such a symlink keeps out of a checkpoint is out of the agent's reach, also in a grant" {
+	install -d -o agent /srv/kept /srv/kept/{src,other}
+	as_agent true
+	policy 'filesystem = { write = [ "/srv/kept" ]; hide = [ "/srv/kept/**/.env" ]; };
+		checkpoints = { paths = [ "/srv/kept" ]; };'
+	as_agent 'cd /srv/kept && echo work | tee src/a other/a && ln -s src .env'
+	wait_for as_agent 'test ! -e /srv/kept/src/a'
+	warden checkpoint agent
+	run -1 as_agent 'cd /srv/kept && rm -rf .env src other'
+	[[ $(</srv/kept/src/a) == work && ! -e /srv/kept/other ]]
+}
+
 @test "remove keeps the checkpoints, and a new account of that name has none" {
 	outside 'echo mine >notes'
 	warden add leaver >/dev/null

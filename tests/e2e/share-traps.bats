@@ -154,6 +154,43 @@ signal.pause()" </dev/null >/dev/null 2>&1 &'
 	[[ -z $(set_aside) ]]
 }
 
+@test "a secret that the owner creates empty is hidden before it is filled, and the account's is not" {
+	inside 'mkdir own && touch own/.env .env.test'
+	owner 'touch .env && mkdir sub && touch sub/.env && touch blank && mv blank .env.local'
+	for name in .env sub/.env .env.local; do
+		wait_for is_masked "$name"
+	done
+	hold 'exec 3<.env' 'cat <&3 >/tmp/read'
+	owner 'echo secret >>.env'
+	release
+	run -0 inside 'echo mine | tee own/.env >.env.test && cat /tmp/read own/.env .env.test'
+	output_is $'mine\nmine'
+}
+
+@test "a secret behind the owner's new symlink stays hidden, since the account cannot remove that" {
+	owner 'mkdir real && echo secret >real/now && ln -s real way && ln -s way/now .env && ln -s real/later .env.local'
+	wait_for is_masked real/now
+	settle
+	owner 'echo secret >real/later'
+	wait_for is_masked real/later
+	owner 'ln -sfn way/now .env'
+	settle
+	for name in .env .env.local way; do
+		run -1 inside "rm $name"
+		output_has 'Device or resource busy'
+	done
+	inside 'mkdir web && echo mine >.env.test && ln -s ../.env.test web/.env && ln -s /nowhere web/.env.local'
+	settle
+	inside 'rm -r web'
+	stop_sandbox
+	run -0 inside 'cat real/*'
+	output_is ''
+	owner 'ln -sfn way/now .env && ln -sfn real way'
+	settle
+	run -1 inside 'rm .env way'
+	[[ -L $APP/.env && -L $APP/way ]]
+}
+
 @test "no open reads a secret that the owner makes again and again" {
 	inside 'while [ ! -e /tmp/enough ]; do read -r line <.env && echo "$line"; done </dev/null >/tmp/read 2>/dev/null &'
 	owner 'for i in $(seq 200); do rm -f .env; echo secret >.env; done'
@@ -207,6 +244,21 @@ signal.pause()" </dev/null >/dev/null 2>&1 &'
 	warden reload agent
 	settle
 	[[ $(inside 'socat - UNIX-CONNECT:run/own </dev/null && rm run/own') == own ]]
+}
+
+@test "a socket that the account leaves behind does not keep its server from starting again" {
+	local serve='socat UNIX-LISTEN:own,fork EXEC:"echo own" </dev/null >/dev/null 2>&1 &'
+	owner 'python3 -c "import socket; socket.socket(socket.AF_UNIX).bind(\"stale\")"'
+	inside "$serve"
+	wait_for test -S "$APP/own"
+	settle
+	inside 'pkill -KILL -x socat'
+	stop_sandbox
+	inside "$serve"
+	wait_for inside 'socat - UNIX-CONNECT:own </dev/null | grep own'
+	wait_for is_masked stale
+	run -0 warden explain --account agent "$APP/stale"
+	output_matches 'stale: hidden.*filesystem.sockets'
 }
 
 @test "the owner's set-ID program is read-only, and loses the bit if the account can write it" {
