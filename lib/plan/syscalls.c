@@ -25,7 +25,7 @@ static const struct outcome usual_outcomes[RULING_COUNT] = {
 	/* Nearly every program then falls back to openat. */
 	[RULING_OPENAT2] = { .error = ENOSYS },
 	[RULING_EXEC] = { .awaited = true },
-	[RULING_KEYRING] = { .error = EPERM },
+	[RULING_ROUTINE] = { .error = EPERM },
 	/* PAM takes this to mean a kernel without auditing. Given EPERM, it fails the session. */
 	[RULING_PROTOCOL] = { .error = EPROTONOSUPPORT },
 	/* What the kernel says while Warden's own listener is open. */
@@ -97,7 +97,7 @@ static int allow_call(struct plan *plan, const struct setting *entry, struct err
 		note = "changes nothing: the call is allowed, and its arguments are still checked";
 	else if (number == SYS_clone3 && calls->outcomes[RULING_NESTING].error)
 		note = "lets the sandbox make namespaces, whatever syscalls.nested says";
-	else if (was == RULING_DANGEROUS || was == RULING_PROBED || was == RULING_KEYRING)
+	else if (was == RULING_DANGEROUS || was == RULING_PROBED || was == RULING_ROUTINE)
 		note = "opens a part of the kernel that may lead out of the sandbox";
 	return note ? plan_warn(plan, &entry->origin, err, "allowing %s %s", entry->text, note) : 0;
 }

@@ -89,9 +89,9 @@ static const struct {
 	  "bpf init_module finit_module delete_module kexec_load kexec_file_load reboot swapon "
 	  "swapoff acct iopl ioperm syslog settimeofday clock_settime open_by_handle_at uselib "
 	  "lookup_dcookie add_key request_key io_uring_enter io_uring_register" },
-	{ RULING_PROBED, "io_uring_setup perf_event_open userfaultfd vhangup" },
+	{ RULING_PROBED, "perf_event_open userfaultfd vhangup" },
 	{ RULING_OPENAT2, "openat2" },
-	{ RULING_KEYRING, "keyctl" },
+	{ RULING_ROUTINE, "keyctl io_uring_setup" },
 };
 
 #define NAMESPACES \

@@ -22,8 +22,9 @@ enum ruling {
 	RULING_WRITING, /* it makes or opens a name for writing: allowed, but see `awaited` */
 	RULING_OPENAT2, /* it may be either, but its flags and mode are in memory */
 	RULING_EXEC,    /* it starts a program, which a one-shot sandbox is to record */
-	/* Login services make these calls themselves, so they neither kill nor are recorded. */
-	RULING_KEYRING,
+	/* Login services make these calls themselves, and Node tries io_uring at every start. So
+	 * they neither kill nor are recorded. */
+	RULING_ROUTINE,
 	RULING_PROTOCOL,
 	RULING_LISTENER,
 	RULING_COUNT,

@@ -28,6 +28,7 @@ refused() {
 	refused EPERM clone 0x10000011
 	refused EPERM keyctl 0 -3
 	refused EPERM add_key
+	refused EPERM io_uring_setup
 	refused EPERM setns -1
 	refused EPERM socket 38 0
 	refused EPERM socket 40 0
