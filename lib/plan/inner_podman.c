@@ -6,6 +6,9 @@
 #include <sys/stat.h>
 
 #define WHY "Podman in the sandbox"
+/* Not the usual store: Podman keeps to the driver that it first chose there, even in a run that
+ * failed for want of syscalls.nested. */
+#define STORE "$HOME/.local/share/containers/sandbox"
 
 /* The sandbox can make no key ring, cgroup or network device, and has no systemd. */
 static const char settings[] = "[containers]\n"
@@ -22,7 +25,8 @@ static const char settings[] = "[containers]\n"
 static const char storage[] = "[storage]\n"
 			      "driver = \"vfs\"\n"
 			      "runroot = \"/run/user/$UID/containers\"\n"
-			      "graphroot = \"$HOME/.local/share/containers/storage\"\n"
+			      "graphroot = \"" STORE "\"\n"
+			      "rootless_storage_path = \"" STORE "\"\n"
 			      "[storage.options]\n"
 			      "ignore_chown_errors = \"true\"\n";
 
