@@ -20,7 +20,7 @@ setup() {
 }
 
 teardown() {
-	touch "$PROJECT/stop"
+	[[ ! -d $PROJECT ]] || touch "$PROJECT/stop"
 }
 
 as_dev() {

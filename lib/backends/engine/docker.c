@@ -135,7 +135,7 @@ static int import_image(struct engine_job *job, struct error *err)
 static const struct engine docker = {
 	.backend = &docker_backend,
 	.program = "docker",
-	.how_to_get = "install the package docker.io",
+	.how_to_get = "install the package docker.io, and from Debian 13 on also docker-cli",
 	.variables =
 		(const char *const[]){ "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", NULL },
 	.limits = LIMITS_BY_ENGINE,
