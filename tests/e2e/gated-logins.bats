@@ -161,7 +161,8 @@ refuses() {
 }
 
 @test "start-up files from before the account was confined run nothing outside" {
-	grep -q 'pam_env.so.*user_readenv=1' /etc/pam.d/sshd
+	# Debian 12 has this option, and Debian 13 leaves it to the administrator.
+	sed -i 's/pam_env.so envfile=/pam_env.so user_readenv=1 envfile=/' /etc/pam.d/sshd
 	for name in agent plain; do
 		printf '%s\n' LD_DEBUG=libs "LD_DEBUG_OUTPUT=/var/tmp/$name-loader" TZ=Asia/Tokyo \
 			>/home/$name/.pam_environment

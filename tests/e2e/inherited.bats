@@ -121,8 +121,12 @@ on_terminal() {
 }
 
 @test "sudo in the background is refused a terminal, which newer ones would pass on" {
-	run -1 on_terminal "bash -mc 'sudo -u agent where & wait \$!'"
+	run on_terminal "bash -mc 'sudo -u agent where & wait \$!'"
+	# With a pty, sudo 1.9.16 crashes after any module has refused the session.
+	((status == 1 || status == 139))
 	output_has 'in the foreground'
+	output_has 'policy plugin failed session initialization'
+	output_lacks inside
 	run -0 on_terminal "bash -mc 'sudo -u plain where & wait \$!'"
 	output_has outside
 	on_terminal "bash -mc 'sudo -u agent where </dev/null >/tmp/where.out 2>&1 & wait \$!'"

@@ -84,10 +84,11 @@ login() {
 
 # agrees VERDICT KEY LINE: sshd and `warden key add` both accept LINE, or both refuse it.
 agrees() {
-	local by_sshd=refuses by_warden=refuses
+	local by_sshd=refuses by_warden=refuses offer=()
+	# OpenSSH 10 has no DSA, and refuses this option.
+	[[ $2 != dsa ]] || offer=(-o PubkeyAcceptedAlgorithms=+ssh-dss)
 	echo "$3" >/etc/warden/keys/bot
-	ssh -o IdentitiesOnly=yes -o PubkeyAcceptedAlgorithms=+ssh-dss -i "/root/$2" bot@localhost true &&
-		by_sshd=accepts
+	ssh -o IdentitiesOnly=yes "${offer[@]}" -i "/root/$2" bot@localhost true && by_sshd=accepts
 	rm /etc/warden/keys/bot
 	run warden key add bot - <<<"$3"
 	[[ ! -e /etc/warden/keys/bot ]] || by_warden=accepts

@@ -116,7 +116,10 @@ same_over_ssh() {
 }
 
 @test "file owners" {
-	same_over_ssh 'ACCOUNT ACCOUNT 644' 'touch owned; stat -c "%U %G %a" owned /etc/passwd /usr'
+	# A login's umask is 022 on Debian 12, and 002 on Debian 13.
+	mask=$(ssh plain@localhost umask)
+	printf -v mode %o $((0666 & ~mask))
+	same_over_ssh "ACCOUNT ACCOUNT $mode" 'touch owned; stat -c "%U %G %a" owned /etc/passwd /usr'
 	[[ $(stat -c %U /home/agent/owned) == agent ]]
 }
 
