@@ -21,8 +21,11 @@ fill_store() {
 @test "a link into the project becomes a copy, and is reported" {
 	fill_store
 	start_inside 'await test -e go; echo changed >>lib/package'
-	outside "mkdir lib && ln $STORE/package lib"
-	wait_for is_alone "$STORE/package"
+	# The first may be found by the search that follows every start.
+	for name in first second package; do
+		outside "mkdir -p lib && ln $STORE/package lib/$name"
+		wait_for is_alone "$STORE/package"
+	done
 	finish_inside
 	[[ $(<"$STORE/package") == stored && $(xargs <lib/package) == 'stored changed' ]]
 	grep -q 'to files outside it are now copies' "$LOG"
@@ -35,11 +38,12 @@ fill_store() {
 	start_inside 'echo own >own; echo own >one; ln one two; await test -e go; echo changed | tee -a old own one'
 	wait_for test -e two
 	wait_for has_link_marks old own
-	outside "ln old own $STORE"
-	wait_for is_alone old
-	wait_for is_alone own
+	for name in two old own; do
+		outside "ln $name $STORE"
+		wait_for is_alone "$STORE/$name"
+	done
 	finish_inside
-	[[ $(cat "$STORE"/{old,own} two | xargs) == 'old own own changed' ]]
+	[[ $(cat "$STORE"/{old,own,two} two | xargs) == 'old own own own changed' ]]
 }
 
 @test "a copy of the sandbox's own settings does not pass for the host's" {
