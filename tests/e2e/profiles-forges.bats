@@ -126,7 +126,7 @@ fetch_large() {
 	END
 	local download='cd $(mktemp -d) && GOSUMDB=off GOPATH=$PWD go mod download example.com/large@v1.0.0 &&
 		cat pkg/mod/example.com/large@v1.0.0/go.mod'
-	run -0 as_person plain warden exec --allow @go -- sh -c "$download"
+	run -0 --separate-stderr as_person plain warden exec --allow @go -- sh -c "$download"
 	output_is 'module example.com/large'
 	own_policy 'network = { allow = [ "@go" ]; };'
 	run -0 as_agent "$download"

@@ -101,11 +101,13 @@ refused() {
 		boxed "$DIRECT" "npm $command" --allow @npm --allow @npm/publish
 		uploads
 	done
-	# It answers each prompt once that is on the screen.
-	local login='rm -f screen; { for prompt in Username Password; do
-		until grep -qs $prompt screen; do sleep 0.05; done; echo stranger; done; } |
-		npm login >screen'
 	: >"$SERVED"
+	run boxed 'npm login --auth-type=web' --allow @npm
+	grep 'deny.*/-/v1/login' /home/plain/.local/state/warden/exec.jsonl
+	# Debian 13's npm does not fall back to this by itself. Each prompt is answered once it is on the screen.
+	local login='rm -f screen; { for prompt in Username Password; do
+		timeout 60 sh -c "until grep -qs $prompt screen; do sleep 0.05; done"; echo stranger; done; } |
+		npm login --auth-type=legacy >screen'
 	refused @npm "$login"
 	boxed "$DIRECT" "$login" --allow @npm/publish
 	uploads | grep org.couchdb.user:stranger
