@@ -7,6 +7,8 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	mkdir -p tests/host
 	cp "$BATS_TEST_DIRNAME"/../host/{check,common.bash,lint,lint-exempt} tests/host
+	# If a test ends before bats has set up its timer, bats waits for the whole timeout.
+	sed -i 's/BATS_TEST_TIMEOUT=[0-9]*//' tests/host/check
 	# This is a private host already.
 	printf '%s\n' '#!/bin/sh' 'shift; exec "$@"' >tests/host/enter
 	chmod +x tests/host/enter

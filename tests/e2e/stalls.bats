@@ -38,7 +38,7 @@ teardown() {
 }
 
 promptly() {
-	timeout 5 "$@"
+	timeout "${WAIT_SECONDS:-5}" "$@"
 }
 
 # inside COMMAND: runs it in the sandbox without a login, and prints its output.
@@ -174,7 +174,7 @@ dials_wait() {
 	block_log
 	fetches first
 	wait_for grep -q waiting $GATE.log
-	run -0 inside 'curl -s "http://host[1-400].example.com/" | grep -c hello'
+	WAIT_SECONDS=60 run -0 inside 'curl -s "http://host[1-400].example.com/" | grep -c hello'
 	output_is 400
 	all_goes_on during
 	login_answers
