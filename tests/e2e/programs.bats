@@ -97,7 +97,7 @@ part_of_agent() {
 
 @test "a search of PATH is one record, and no way of starting a program escapes" {
 	as_agent 'PATH=/none:/usr/share:/usr/bin env true found; env no-such-program
-		/lib64/ld-linux-x86-64.so.2 /bin/true by-loader; python3 -c "import os
+		ld.so /bin/true by-loader; python3 -c "import os
 fd = os.memfd_create(\"m\"); os.write(fd, open(\"/bin/true\", \"rb\").read())
 os.execve(fd, [\"true\", \"from-memory\"], {})"'
 	recorded 'map(select(.arguments == ["true", "found"]).program) == ["/usr/bin/true"]'

@@ -88,12 +88,12 @@ for _ in range(5000):
 }
 
 @test "action log lets unlisted calls run and records them, but never dangerous ones" {
-	refused EPERM ustat
+	refused EPERM quotactl
 	stop_sandbox
 	policy 'syscalls = { action = "log"; };'
-	run as_agent 'try-syscall ustat; try-syscall add_key'
-	output_is "$(try-syscall ustat)"$'\nEPERM'
-	audited '.syscall == "ustat" and .verdict == "allow"'
+	run as_agent 'try-syscall quotactl; try-syscall add_key'
+	output_is "$(try-syscall quotactl)"$'\nEPERM'
+	audited '.syscall == "quotactl" and .verdict == "allow"'
 }
 
 @test "action kill kills the caller, and no login service" {

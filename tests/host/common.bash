@@ -6,6 +6,10 @@ CACHE=${WARDEN_HOST_CACHE:-/var/cache/warden-host}
 SYSTEM_PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 # Where a private host sees the checkout.
 SOURCE=/usr/src/warden
+# With WARDEN_CROSS=arm64, the build, the package and the virtual machine are for that architecture.
+CROSS=${WARDEN_CROSS-}
+BUILD=$CHECKOUT/.build${CROSS:+/$CROSS}
+MAKE_IMAGE=$CHECKOUT/tests/vm/make-image${CROSS:+-$CROSS}
 
 say() {
 	printf '%s\n' "$*" >&2
@@ -57,5 +61,5 @@ vm_supported() {
 
 # Prints where a private host has the virtual machine's image.
 vm_image() {
-	echo "/var/lib/warden-vm/$(sha256sum <"$CHECKOUT/tests/vm/make-image" | cut -c -12)"
+	echo "/var/lib/warden-vm/$(sha256sum <"$MAKE_IMAGE" | cut -c -12)"
 }

@@ -101,3 +101,20 @@ layers_prepare_vm() {
 	rm "$layers/image.$$"
 	layers_select
 }
+
+# The same as layers_prepare, for the cross build. Its layers are a stack of their own, so that no
+# other host gets a second architecture.
+layers_prepare_cross() {
+	local lists=$CHECKOUT/tests/host/packages
+	layers_open
+	layers+=/$CROSS
+	mkdir -p "$layers"
+	{
+		list_entries "$lists"/{build,demo,package,vm}.txt |
+			sed -E "s/^lib\S+-dev/&:$CROSS/; s/^qemu-system-x86/qemu-system-arm/"
+		echo "crossbuild-essential-$CROSS"
+	} >"$layers/list.$$"
+	layers_add deb "$layers/list.$$" || die "cannot install packages"
+	rm "$layers/list.$$"
+	layers_select
+}

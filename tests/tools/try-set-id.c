@@ -25,6 +25,21 @@ static long by_mapping(const char *path)
 	return content == MAP_FAILED ? -1 : (*content = 'X');
 }
 
+/* arm64 has only the calls that take a directory. */
+static long number_of(const char *call)
+{
+	long number = syscall_number(call);
+	if (number >= 0)
+		return number;
+	if (strcmp(call, "chmod") == 0)
+		return SYS_fchmodat;
+	if (strcmp(call, "mknod") == 0)
+		return SYS_mknodat;
+	if (strcmp(call, "open") == 0 || strcmp(call, "creat") == 0)
+		return SYS_openat;
+	errx(2, "no such way: %s", call);
+}
+
 static long attempt(const char *way, const char *path, mode_t mode)
 {
 	struct open_how how = { .flags = O_CREAT | O_WRONLY, .mode = mode };
@@ -36,11 +51,13 @@ static long attempt(const char *way, const char *path, mode_t mode)
 		return by_tmpfile(path, mode);
 	if (strcmp(way, "mmap") == 0)
 		return by_mapping(path);
-	long number = syscall_number(way);
-	if (strcmp(way, "chmod") == 0 || strcmp(way, "creat") == 0 || strcmp(way, "mknod") == 0)
+	long number = number_of(way);
+#ifdef SYS_open
+	if (number == SYS_chmod || number == SYS_creat || number == SYS_mknod)
 		return syscall(number, path, mode, 0);
-	if (strcmp(way, "open") == 0)
+	if (number == SYS_open)
 		return syscall(number, path, how.flags, mode);
+#endif
 	if (number == SYS_openat)
 		return syscall(number, AT_FDCWD, path, how.flags, mode);
 	if (number == SYS_openat2)

@@ -199,8 +199,10 @@ static void other_abis_reach_nothing(void **state)
 	for (int number = 0; number < SYSCALL_LIMIT; number++) {
 		struct seccomp_data x32 = { .nr = number | 0x40000000, .arch = NATIVE_ARCH };
 		struct seccomp_data i386_call = { .nr = number, .arch = AUDIT_ARCH_I386 };
+		struct seccomp_data arm_call = { .nr = number, .arch = AUDIT_ARCH_ARM };
 		assert_int_equal(interpret(&code, &x32), QUIET(ENOSYS));
 		assert_int_equal(interpret(&code, &i386_call), KILLS);
+		assert_int_equal(interpret(&code, &arm_call), KILLS);
 	}
 }
 

@@ -19,7 +19,7 @@ vm_create() {
 	local image
 	image=$(vm_image)
 	mkdir "$VM_DIR"
-	cp --sparse=always "$image"/{disk,kernel,initrd,key} "$VM_DIR"
+	cp --sparse=always "$image"/* "$VM_DIR"
 	echo "machine $(<"$image/key.pub")" >"$VM_DIR/known_hosts"
 	cat >"$VM_DIR/ssh_config" <<-EOF
 		IdentityFile $VM_DIR/key
@@ -35,17 +35,25 @@ vm_create() {
 
 vm_start() {
 	local options=(
-		root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off no_timer_check cryptomgr.notests
+		rw quiet panic=-1 mitigations=off no_timer_check cryptomgr.notests
 		systemd.ssh_auto=no
 		# On a busy machine, emulation outlasts systemd's limits.
 		systemd.default_timeout_start_sec=900 systemd.default_device_timeout_sec=900
 	)
+	local qemu disk=file=$VM_DIR/disk,format=raw,cache=unsafe
+	if [[ $CROSS ]]; then
+		qemu=(qemu-system-aarch64 -machine virt -cpu cortex-a57
+			-drive "$disk,if=none,id=disk" -device 'nvme,drive=disk,serial=0')
+		# A program at the same address need not be translated again.
+		options+=(root=/dev/nvme0n1 rootwait norandmaps)
+	else
+		qemu=(qemu-system-x86_64 -machine q35 -initrd "$VM_DIR/initrd" -drive "$disk,if=virtio")
+		options+=(root=/dev/vda console=ttyS0)
+	fi
 	rm -f "$VM_DIR/control"
-	background qemu-system-x86_64 -nodefaults -nic none -display none -no-reboot \
-		-machine q35 -accel tcg -smp 1 -m 1536 -pidfile "$VM_DIR/pid" \
-		-kernel "$VM_DIR/kernel" -initrd "$VM_DIR/initrd" \
-		-append "${options[*]}" \
-		-drive "file=$VM_DIR/disk,format=raw,if=virtio,cache=unsafe" -device virtio-rng-pci \
+	background "${qemu[@]}" -nodefaults -nic none -display none -no-reboot \
+		-accel tcg -smp 1 -m 1536 -pidfile "$VM_DIR/pid" \
+		-kernel "$VM_DIR/kernel" -append "${options[*]}" -device virtio-rng-pci \
 		-serial "file:$VM_DIR/console" -device virtio-serial-pci \
 		-chardev "socket,id=control,path=$VM_DIR/control,server=on,wait=off" \
 		-device virtserialport,chardev=control,name=control
