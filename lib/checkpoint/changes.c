@@ -17,7 +17,7 @@ struct comparison {
 enum above {
 	ABOVE_WRITABLE,
 	ABOVE_READ_ONLY, /* then */
-	ABOVE_NEW_GIT,   /* a new repository goes whole, though its settings are protected by now */
+	ABOVE_WHOLE_GIT, /* a repository goes or comes back whole, with its protected settings */
 };
 
 bool changes_same_content(const struct node *left, const struct node *right)
@@ -74,11 +74,11 @@ static int compare_children(struct comparison *work, const struct node *then,
 	return 0;
 }
 
-/* Whether the new entry at PATH is the start of a repository, a worktree or a submodule. */
-static bool starts_git(const char *path, const struct node *now)
+/* Whether NODE, at PATH, is the start of a repository, a worktree or a submodule. */
+static bool starts_git(const char *path, const struct node *node)
 {
 	bool kept_in_git = strstr(path, "/.git/worktrees/") || strstr(path, "/.git/modules/");
-	return strcmp(path_name(path), ".git") == 0 || (kept_in_git && node_child(now, "HEAD"));
+	return strcmp(path_name(path), ".git") == 0 || (kept_in_git && node_child(node, "HEAD"));
 }
 
 static enum cover cover_of(const struct comparison *work, const struct node *then,
@@ -87,7 +87,7 @@ static enum cover cover_of(const struct comparison *work, const struct node *the
 	if (now && !node_is_known(now))
 		return now->cover;
 	enum cover cover = work->scope->cover(work->scope->arg, work->path, true);
-	if (cover == COVER_READ_ONLY && above == ABOVE_NEW_GIT)
+	if (cover <= COVER_READ_ONLY && above == ABOVE_WHOLE_GIT)
 		return COVER_WRITABLE;
 	bool was_read_only = then ? then->cover == COVER_READ_ONLY : above == ABOVE_READ_ONLY;
 	return cover == COVER_WRITABLE && was_read_only ? COVER_READ_ONLY : cover;
@@ -120,8 +120,8 @@ static int compare(struct comparison *work, const struct node *then, const struc
 		return is_unsaved(work, then, now) ? add(work, then, now, COVER_UNSAVED, err) : 0;
 	if (then && now && node_is_identical(then, now))
 		return 0;
-	if (!then && above == ABOVE_WRITABLE && starts_git(work->path, now))
-		above = ABOVE_NEW_GIT;
+	if (!(then && now) && above == ABOVE_WRITABLE && starts_git(work->path, then ?: now))
+		above = ABOVE_WHOLE_GIT;
 	size_t index = work->changes->count;
 	bool listed = differs(work->scope, then, now);
 	enum cover cover = listed ? cover_of(work, then, now, above) : COVER_WRITABLE;
@@ -132,7 +132,7 @@ static int compare(struct comparison *work, const struct node *then, const struc
 	listed = listed && (!on_the_way || (node_is_dir(then) && !node_is_dir(now)));
 	if (listed && add(work, then, now, cover, err) < 0)
 		return -1;
-	if (then)
+	if (then && above != ABOVE_WHOLE_GIT)
 		above = then->cover == COVER_READ_ONLY ? ABOVE_READ_ONLY : ABOVE_WRITABLE;
 	bool was_in_the_way = work->in_the_way;
 	work->in_the_way |= then && !node_is_dir(then);

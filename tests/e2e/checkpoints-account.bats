@@ -173,8 +173,10 @@ kinds_are() {
 	output_has 'no checkpoint that a person took'
 	warden checkpoint agent
 	as_agent 'touch /srv/work/new'
+	outside 'mkdir part'
 	warden share agent "$PROJECT"
 	in_share 'rm file'
+	warden share agent "$PROJECT/part"
 	run -0 warden diff agent
 	output_has "deleted  $PROJECT/file"
 	output_has 'added    /srv/work/new'

@@ -125,11 +125,17 @@ setup_file() {
 	run -1 grep -r private-text "$STORES"
 }
 
-@test "a new worktree goes whole" {
+@test "a new worktree, clone or submodule goes whole, and comes back whole" {
 	before=$(state .)
 	run -0 inside --checkpoint 'git worktree add -q linked'
+	outside 'git clone -q --no-hardlinks . lib; echo mine >lib/.git/hooks/pre-push
+		mkdir .git/modules; git clone -q --no-hardlinks --separate-git-dir .git/modules/sub . sub'
+	after=$(state .)
 	outside 'warden undo --yes; git fsck --strict'
 	diff <(echo "$before") <(state .)
+	outside 'warden undo --yes --to 2'
+	diff <(echo "$after") <(state .)
+	outside 'git -C linked status; git -C sub status'
 }
 
 @test "closed directories and files hide no change, and stop no undo" {

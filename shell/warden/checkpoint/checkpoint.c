@@ -58,6 +58,9 @@ static int take_step(const struct session *session, struct coverage *coverage, v
 	unsigned earlier = 0;
 	if (one && find_earlier(session, one, &earlier, err) < 0)
 		return -1;
+	/* A part of a tree has that tree's checkpoint, which must stay the last. */
+	if (earlier && strcmp(one, request->tree) != 0)
+		return 0;
 	if (taking_perform(session->dir, coverage, &take, err) < 0)
 		return -1;
 	session->outcome->id = take.checkpoint.id;
