@@ -81,7 +81,6 @@ static int open_checks(const struct plan *plan, int *checks, struct error *err)
 {
 	*checks = monitor_open(&monitor_helper,
 			       &(struct monitor_request){ .kind = MONITOR_OPEN_CHECKS }, -1, err);
-	own_files_use_checks(*checks, &plan->flat);
 	if (*checks >= 0)
 		return 0;
 	if (errno != EPERM && errno != ENOSYS && errno != EINVAL)
@@ -130,6 +129,7 @@ static int run(struct plan_stages *stages, struct error *err)
 	if ((order.checked || plan->late.checks || plan->flat.shares.count > 0) &&
 	    open_checks(plan, &checks, err) < 0)
 		return -1;
+	own_files_use_checks(checks, &plan->flat);
 	if (open_check_leases(plan, err) < 0 || link_watch_start(plan, err) < 0)
 		return -1;
 	VEC_EACH (warning, &plan->warnings)

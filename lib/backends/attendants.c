@@ -7,7 +7,6 @@
 #include "plan/home.h"
 #include "sandbox/protect.h"
 #include "sandbox/sandbox.h"
-#include "traps/calls.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -181,7 +180,7 @@ int attendants_watch_project(struct attendants *attendants, struct error *err)
 		owner->journals = open_journals(attendants->plan, true);
 	owner->protect = attendants->services.spaces ? protect : NULL;
 	owner->amend = attendants->sandbox ? amend : NULL;
-	return traps_start(&attendants->traps, attendants->plan, owner, calls_now_ns(), err);
+	return traps_start(&attendants->traps, attendants->plan, owner, 0, err);
 }
 
 int attendants_adopt_listener(void *arg, int listener, struct error *err)

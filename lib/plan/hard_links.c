@@ -69,6 +69,7 @@ static int search_dir(struct search *search, int dir, int depth, struct error *e
 					  st.st_ino,
 					  st.st_nlink,
 					  above.st_ino,
+					  TIME_NS(st.st_ctim),
 					  false };
 		search->bytes += strlen(path) + 4 * sizeof(link);
 		if (!link.path || vec_add(&links->arena, &links->all, err, link) < 0)
@@ -124,6 +125,33 @@ int hard_links_find(const char *tree, const struct link_search *how, struct hard
 			all[first].outside = outside;
 	}
 	return 0;
+}
+
+int hard_links_confirm(const char *tree, const struct link_search *how, struct hard_links *links,
+		       struct error *err)
+{
+	AUTO_HARD_LINKS struct hard_links again = { 0 };
+	bool any = false;
+	bool dropped = false;
+	VEC_EACH (link, &links->all)
+		any |= link->outside;
+	if (!any)
+		return 0;
+	(void)usleep(TICK_NS / 1000);
+	if (hard_links_find(tree, how, &again, err) < 0)
+		return -1;
+	VEC_EACH (link, &links->all) {
+		const struct hard_link *same =
+			again.all.count == 0 ? NULL
+					     : bsearch(link, again.all.items, again.all.count,
+						       sizeof(*link), by_file);
+		if (link->outside &&
+		    !(same && same->outside && same->changed_ns == link->changed_ns)) {
+			link->outside = false;
+			dropped = true;
+		}
+	}
+	return dropped;
 }
 
 int hard_link_open_dir(const char *path)

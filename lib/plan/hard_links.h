@@ -14,6 +14,7 @@ struct hard_link {
 	ino_t inode;
 	nlink_t names;
 	ino_t dir;
+	long long changed_ns;
 	bool outside; /* some of its names were not found in the tree */
 };
 
@@ -35,6 +36,12 @@ struct link_search {
  * or within a limit of memory, counts as outside. */
 MUST_CHECK int hard_links_find(const char *tree, const struct link_search *how,
 			       struct hard_links *links, struct error *err);
+
+/* A name that comes, goes or moves during a search can be missed. So this searches TREE again, and
+ * leaves as outside only those of LINKS that are so again, and have not changed. Returns whether it
+ * has had to drop any; or -1. */
+MUST_CHECK int hard_links_confirm(const char *tree, const struct link_search *how,
+				  struct hard_links *links, struct error *err);
 
 /* Whether the names that LINKS has for the file FD are all its names now. May wait for a tick. */
 bool hard_links_are_all(const struct hard_links *links, int fd);

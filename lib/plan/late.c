@@ -200,15 +200,6 @@ const struct plan_path *late_find(const struct plan *bare, const char *path, siz
 	return found;
 }
 
-bool late_only_link_restricts(const struct plan *bare, const struct plan_path *rule,
-			      const char *target)
-{
-	size_t length = 0;
-	const struct plan_path *own = late_find(bare, target, &length);
-	return (!own || own->access > rule->access) &&
-	       takes_away(bare, rule, target, strlen(target));
-}
-
 bool late_is_writable(const struct plan *plan, const char *path)
 {
 	char inside[PATH_MAX];

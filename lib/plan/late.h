@@ -34,10 +34,6 @@ MUST_CHECK int late_derive(const struct plan *plan, struct late_match *matches, 
  * matches: all of it, or a directory above. */
 const struct plan_path *late_find(const struct plan *bare, const char *path, size_t *length);
 
-/* Whether RULE, which matches a symlink, takes from its TARGET what no rule does by that name. */
-bool late_only_link_restricts(const struct plan *bare, const struct plan_path *rule,
-			      const char *target);
-
 /* Whether the sandbox may write PATH, and no rule takes anything from it. Any plan will do. */
 bool late_is_writable(const struct plan *plan, const char *path);
 

@@ -14,8 +14,10 @@ lib_traps_libtraps_la_SOURCES = \
 	lib/traps/own_files.h \
 	lib/traps/records.c lib/traps/records.h \
 	lib/traps/repositories.c \
+	lib/traps/rule_list.c lib/traps/rule_list.h \
 	lib/traps/share_author.c \
 	lib/traps/share_writes.c lib/traps/share_writes.h \
+	lib/traps/symlinks.c lib/traps/symlinks.h \
 	lib/traps/traps.c lib/traps/traps.h \
 	lib/traps/tree_watch.c lib/traps/tree_watch.h \
 	lib/traps/unlock.c lib/traps/unlock.h \

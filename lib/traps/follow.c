@@ -5,11 +5,10 @@
 #include "base/path.h"
 #include "base/platform.h"
 #include "base/text.h"
-#include "os/system_paths.h"
 #include "plan/late.h"
-#include "plan/resolve.h"
 #include "plan/rules.h"
 #include "traps/share_writes.h"
+#include "traps/symlinks.h"
 
 #include <string.h>
 #include <sys/socket.h>
@@ -19,25 +18,15 @@
 /* For so long it looks for sockets before others get a turn. */
 #define CATCH_UP_MS 2
 
-/* Sorted by path. Each owns its path. */
-struct list {
-	struct entry {
-		char *path;
-		const struct plan_path *rule; /* of a match */
-		long long judged_ns; /* of an own file: only a later call explains a write */
-	} * items;
-	size_t count;
-};
-
 struct follow {
 	const struct plan *plan;
 	const struct watcher_client *client;
 	const struct calls *calls;
 	struct plan bare;
 	struct arena in_force;
-	struct list matches;
-	struct list own;
-	struct list targets; /* of symlinks that match */
+	struct rule_list matches;
+	struct rule_list own;
+	struct symlinks symlinks;
 	bool changed;
 	const struct plan_path *left; /* the `read` rule whose match the last change took away */
 	struct arena later;
@@ -45,62 +34,14 @@ struct follow {
 	const char *due; /* the one of those that is being looked into */
 };
 
-static size_t seek(const struct list *list, const char *path)
+static int add_match(void *arg, const char *path, const struct plan_path *rule, struct error *err)
 {
-	size_t low = 0;
-	for (size_t high = list->count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (path_compare(list->items[middle].path, path) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-static struct entry *find(const struct list *list, const char *path)
-{
-	size_t at = seek(list, path);
-	return at < list->count && strcmp(list->items[at].path, path) == 0 ? &list->items[at]
-									   : NULL;
-}
-
-static int add(struct list *list, const char *path, struct entry entry, struct error *err)
-{
-	size_t at = seek(list, path);
-	struct entry *items = realloc(list->items, (list->count + 1) * sizeof(*items));
-	if (items)
-		list->items = items;
-	if (!items || !(entry.path = strdup(path)))
-		return fail_memory(err);
-	memmove(items + at + 1, items + at, (list->count++ - at) * sizeof(*items));
-	items[at] = entry;
-	return 0;
-}
-
-static void remove_at(struct list *list, size_t at)
-{
-	free(list->items[at].path);
-	list->count--;
-	memmove(list->items + at, list->items + at + 1, (list->count - at) * sizeof(*list->items));
-}
-
-static void remove_within(struct list *list, const char *path)
-{
-	size_t first = seek(list, path);
-	size_t end = first;
-	for (; end < list->count && path_within(list->items[end].path, path); end++)
-		free(list->items[end].path);
-	if (end > first)
-		memmove(list->items + first, list->items + end,
-			(list->count - end) * sizeof(*list->items));
-	list->count -= end - first;
-}
-
-static int add_match(struct follow *follow, const char *path, const struct plan_path *rule,
-		     struct error *err)
-{
-	struct entry *known = find(&follow->matches, path);
+	struct follow *follow = arg;
+	if (!follow->client->amend && rule->kind == PATH_PIN)
+		return 0;
+	if (!ON_MACOS)
+		share_writes_guard_path(path);
+	struct rule_entry *known = rule_list_find(&follow->matches, path);
 	if (known && known->rule->access <= rule->access)
 		return 0;
 	if (!follow->client->amend)
@@ -114,7 +55,9 @@ static int add_match(struct follow *follow, const char *path, const struct plan_
 	follow->changed = true;
 	if (known)
 		known->rule = rule;
-	return known ? 0 : add(&follow->matches, path, (struct entry){ .rule = rule }, err);
+	return known ? 0
+		     : rule_list_add(&follow->matches, path, (struct rule_entry){ .rule = rule },
+				     err);
 }
 
 /* A call can have brought it here by the name of any directory above. */
@@ -136,7 +79,7 @@ static int is_own(struct follow *follow, const char *path, enum change change, l
 {
 	if (follow->client->is_own)
 		return follow->client->is_own(path);
-	struct entry *known = find(&follow->own, path);
+	struct rule_entry *known = rule_list_find(&follow->own, path);
 	const char *name = path_name(path);
 	if (known && change == CHANGE_WRITTEN) {
 		bool own =
@@ -153,7 +96,8 @@ static int is_own(struct follow *follow, const char *path, enum change change, l
 	long long judged_ns = change == CHANGE_CREATED ? 0 : calls_now_ns();
 	if (known)
 		known->judged_ns = judged_ns;
-	return known || add(&follow->own, path, (struct entry){ .judged_ns = judged_ns }, err) == 0
+	return known || rule_list_add(&follow->own, path,
+				      (struct rule_entry){ .judged_ns = judged_ns }, err) == 0
 		       ? 1
 		       : -1;
 }
@@ -188,132 +132,23 @@ static bool may_be_hosts_socket(const struct follow *follow, const char *path, e
 	return change == CHANGE_CREATED || !is_stale(path);
 }
 
-/* Were the sandbox to remove a link on the way, the next plan would show what that led to. */
-static int pin_links(struct follow *follow, const struct resolved *target, struct error *err)
-{
-	VEC_EACH (link, &target->links)
-		if (follow->client->amend && add_match(follow, link->path, &late_pin_rule, err) < 0)
-			return -1;
-	return 0;
-}
-
-/* What a symlink leads to is restricted, also if the host makes that later. */
-static int add_target(struct follow *follow, const char *link, const struct plan_path *rule,
-		      struct error *err)
-{
-	struct resolved target;
-	struct identity file;
-	struct plan scratch = follow->bare;
-	scratch.arena = (struct arena){ 0 };
-	int result = resolve_path(&scratch, link, &target, err);
-	AUTO_ARENA struct arena strings = scratch.arena;
-	if (result < 0 || target.presence == BLOCKED || sensitive_is_system(target.path) ||
-	    path_within(link, target.path))
-		return 0;
-	if (late_only_link_restricts(&follow->bare, rule, target.path) &&
-	    (pin_links(follow, &target, err) < 0 ||
-	     (!find(&follow->targets, target.path) && follow->targets.count < GLOB_MATCH_LIMIT &&
-	      add(&follow->targets, target.path, (struct entry){ .rule = rule }, err) < 0)))
-		return -1;
-	AUTO_CLOSE int fd = file_open_direct(AT_FDCWD, target.path, O_PATH);
-	if (!ON_MACOS && share_writes_cover(target.path) && share_file_identify(fd, &file) == 0)
-		share_writes_guard(&file);
-	return target.presence == PRESENT ? add_match(follow, target.path, rule, err) : 0;
-}
-
 /* A directory that has left the tree still reports under its old path, so each is looked at. */
 static void drop_missing(struct follow *follow, const char *within)
 {
-	struct list *list = &follow->matches;
-	for (size_t at = seek(list, within);
+	struct rule_list *list = &follow->matches;
+	for (size_t at = rule_list_seek(list, within);
 	     at < list->count && path_within(list->items[at].path, within);) {
 		AUTO_CLOSE int fd = file_open_direct(AT_FDCWD, list->items[at].path, O_PATH);
 		if (fd >= 0 || (errno != ENOENT && errno != ENOTDIR && errno != ELOOP)) {
 			at++;
 			continue;
 		}
-		remove_at(list, at);
+		rule_list_remove_at(list, at);
 		follow->changed = true;
 	}
 }
 
-/* A mount goes with its file when the host renames that, as git does index.lock. To have it named
- * in one plan, and not in the next, takes it off. A mask stays, since the secret is still one. */
-static int release(struct follow *follow, const char *path, const struct plan_path *rule,
-		   struct error *err)
-{
-	if (!follow->client->amend || find(&follow->matches, path))
-		return 0;
-	if (add_match(follow, path, rule, err) < 0 || follow_flush(follow, err) < 0)
-		return -1;
-	remove_within(&follow->matches, path);
-	follow->changed = true;
-	return follow_flush(follow, err);
-}
-
-/* A pin has gone with the symlink that the host has replaced. Only a change of plan brings it back.
- */
-static int renew_pin(struct follow *follow, const char *path, struct error *err)
-{
-	const struct entry *known = find(&follow->matches, path);
-	if (!known || known->rule->kind != PATH_PIN)
-		return 0;
-	remove_at(&follow->matches, (size_t)(known - follow->matches.items));
-	follow->changed = true;
-	struct stat st;
-	if (follow_flush(follow, err) < 0)
-		return -1;
-	return lstat(path, &st) == 0 && S_ISLNK(st.st_mode)
-		       ? add_match(follow, path, &late_pin_rule, err)
-		       : 0;
-}
-
-int follow_change(struct follow *follow, const char *path, enum change change, long long since_ns,
-		  struct error *err)
-{
-	const struct plan_path *left = take_ptr(&follow->left);
-	if (change == CHANGE_GONE) {
-		const struct entry *was = find(&follow->matches, path);
-		follow->left = was && was->rule->access == ACCESS_READ ? was->rule : NULL;
-		remove_within(&follow->own, path);
-		drop_missing(follow, path);
-		return 0;
-	}
-	if (change == CHANGE_ATTRIBUTES)
-		return 0;
-	if (change != CHANGE_FOUND && renew_pin(follow, path, err) < 0)
-		return -1;
-	size_t length = strlen(path);
-	const struct plan_path *rule = late_find(&follow->bare, path, &length);
-	const struct entry *target = rule ? NULL : find(&follow->targets, path);
-	if (target)
-		rule = target->rule;
-	if (!rule && left && change == CHANGE_MOVED)
-		return release(follow, path, left, err);
-	struct stat st;
-	if ((!rule && change == CHANGE_WRITTEN) || lstat(path, &st) < 0)
-		return 0;
-	if (S_ISSOCK(st.st_mode) && (!rule || rule->access > ACCESS_NONE) &&
-	    may_be_hosts_socket(follow, path, change, since_ns)) {
-		rule = &late_socket_rule;
-		length = strlen(path);
-	}
-	if (!rule)
-		return 0;
-	AUTO_FREE char *match = strndup(path, length);
-	if (!match)
-		return fail_memory(err);
-	bool known = find(&follow->matches, match) != NULL;
-	int own = known && (path[length] || change == CHANGE_FOUND)
-			  ? 0
-			  : is_own(follow, path, change, since_ns, err);
-	if (own != 0)
-		return own < 0 ? -1 : 0;
-	return S_ISLNK(st.st_mode) && !path[length] ? add_target(follow, path, rule, err)
-						    : add_match(follow, match, rule, err);
-}
-
-int follow_flush(struct follow *follow, struct error *err)
+static int put_in_force(struct follow *follow, struct error *err)
 {
 	if (!follow->changed || !follow->client->amend)
 		return 0;
@@ -333,11 +168,90 @@ int follow_flush(struct follow *follow, struct error *err)
 	/* By the time that its removal is reported it may be back, and must then count as new. */
 	for (size_t i = follow->matches.count; i-- > 0;)
 		if (matches[i].missing)
-			remove_at(&follow->matches, i);
+			rule_list_remove_at(&follow->matches, i);
 	int result = follow->client->amend(follow->client->arg, &derived->flat, err);
 	arena_free(&follow->in_force);
 	follow->in_force = derived->arena;
 	return result;
+}
+
+/* A mount goes with its file when the host renames that, as git does index.lock. To have it named
+ * in one plan, and not in the next, takes it off. A mask stays, since the secret is still one. */
+static int release(struct follow *follow, const char *path, const struct plan_path *rule,
+		   struct error *err)
+{
+	if (!follow->client->amend || rule_list_find(&follow->matches, path))
+		return 0;
+	if (add_match(follow, path, rule, err) < 0 || follow_flush(follow, err) < 0)
+		return -1;
+	rule_list_remove_within(&follow->matches, path);
+	follow->changed = true;
+	return follow_flush(follow, err);
+}
+
+/* A pin has gone with a symlink that the host has replaced. Only a change of plan brings it back.
+ */
+static int follow_way(struct follow *follow, const char *path, struct error *err)
+{
+	const struct rule_entry *known = rule_list_find(&follow->matches, path);
+	if (known && known->rule->kind == PATH_PIN) {
+		rule_list_remove_within(&follow->matches, path);
+		follow->changed = true;
+		if (put_in_force(follow, err) < 0)
+			return -1;
+	}
+	symlinks_see(&follow->symlinks, path);
+	return 0;
+}
+
+int follow_change(struct follow *follow, const char *path, enum change change, long long since_ns,
+		  struct error *err)
+{
+	const struct plan_path *left = take_ptr(&follow->left);
+	if (change == CHANGE_GONE) {
+		const struct rule_entry *was = rule_list_find(&follow->matches, path);
+		follow->left = was && was->rule->access == ACCESS_READ ? was->rule : NULL;
+		rule_list_remove_within(&follow->own, path);
+		drop_missing(follow, path);
+		return 0;
+	}
+	if (change == CHANGE_ATTRIBUTES)
+		return 0;
+	if (change != CHANGE_FOUND && change != CHANGE_WRITTEN && follow_way(follow, path, err) < 0)
+		return -1;
+	size_t length = strlen(path);
+	const struct plan_path *rule = late_find(&follow->bare, path, &length);
+	if (!rule)
+		rule = symlinks_find(&follow->symlinks, path, &length);
+	if (!rule && left && change == CHANGE_MOVED)
+		return release(follow, path, left, err);
+	struct stat st;
+	if ((!rule && change == CHANGE_WRITTEN) || lstat(path, &st) < 0)
+		return 0;
+	if (S_ISSOCK(st.st_mode) && (!rule || rule->access > ACCESS_NONE) &&
+	    may_be_hosts_socket(follow, path, change, since_ns)) {
+		rule = &late_socket_rule;
+		length = strlen(path);
+	}
+	if (!rule)
+		return 0;
+	AUTO_FREE char *match = strndup(path, length);
+	if (!match)
+		return fail_memory(err);
+	bool known = rule_list_find(&follow->matches, match) != NULL;
+	int own = known && (path[length] || change == CHANGE_FOUND)
+			  ? 0
+			  : is_own(follow, path, change, since_ns, err);
+	if (own != 0)
+		return own < 0 ? -1 : 0;
+	return S_ISLNK(st.st_mode) && !path[length]
+		       ? symlinks_add(&follow->symlinks, path, rule, err)
+		       : add_match(follow, match, rule, err);
+}
+
+int follow_flush(struct follow *follow, struct error *err)
+{
+	return symlinks_renew(&follow->symlinks, err) < 0 ? -1 : put_in_force(follow, err);
 }
 
 bool follow_wants(struct follow *follow, const char *dir, bool may_wait)
@@ -372,8 +286,9 @@ long follow_catch_up(struct follow *follow, struct tree_watch *watch, struct err
 static int take_over_matches(struct follow *follow, struct error *err)
 {
 	VEC_EACH (rule, &follow->plan->rules)
-		if (rule->followed && !find(&follow->matches, rule->source) &&
-		    add(&follow->matches, rule->source, (struct entry){ .rule = rule }, err) < 0)
+		if (rule->followed && !rule_list_find(&follow->matches, rule->source) &&
+		    rule_list_add(&follow->matches, rule->source,
+				  (struct rule_entry){ .rule = rule }, err) < 0)
 			return -1;
 	return 0;
 }
@@ -385,6 +300,7 @@ struct follow *follow_new(const struct plan *plan, const struct watcher_client *
 	if (!follow)
 		return NULL;
 	*follow = (struct follow){ plan, client, calls, .changed = false };
+	follow->symlinks = (struct symlinks){ &follow->bare, add_match, .arg = follow };
 	if (late_derive(plan, NULL, 0, &follow->bare, err) < 0 ||
 	    take_over_matches(follow, err) < 0)
 		follow_free(take_ptr(&follow));
@@ -395,12 +311,9 @@ void follow_free(struct follow *follow)
 {
 	if (!follow)
 		return;
-	remove_within(&follow->matches, "/");
-	remove_within(&follow->own, "/");
-	remove_within(&follow->targets, "/");
-	free(follow->matches.items);
-	free(follow->own.items);
-	free(follow->targets.items);
+	rule_list_free(&follow->matches);
+	rule_list_free(&follow->own);
+	symlinks_free(&follow->symlinks);
 	arena_free(&follow->bare.arena);
 	arena_free(&follow->in_force);
 	arena_free(&follow->later);

@@ -77,8 +77,7 @@ static int accept_path(struct inspector *inspector, const struct item *item, str
 	/* What an account has cloned stays its own to configure. */
 	bool own = inspector->evidence == EVIDENCE_OWNER && !item->trap &&
 		   item->owner == inspector->unlocked.owner && !item_is_shared(inspector, item);
-	if (item_is_shared(inspector, item))
-		share_writes_guard(&item->identity);
+	share_writes_guard(&item->identity);
 	bool protects = client->protect && !own && !(planned && inspector->first_scan);
 	if (protects && client->protect(client->arg, item->path, err) < 0)
 		return -1;

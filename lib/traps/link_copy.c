@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "plan/late.h"
-#include "traps/own_files.h"
 #include "traps/share_writes.h"
 
 #include <stdint.h>
@@ -15,6 +14,7 @@
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 
+#define ACL_NAME "system.posix_acl_access"
 #define ATTRIBUTE_LIMIT 4096
 #define SPARE_BYTES (1UL << 30)
 #define CHUNK_SIZE (16 << 20)
@@ -42,6 +42,9 @@ static int copy_attributes(int from, int to)
 {
 	char names[ATTRIBUTE_LIMIT];
 	char value[ATTRIBUTE_LIMIT];
+	/* It has its directory's default ACL. */
+	if (fremovexattr(to, ACL_NAME) < 0 && errno != ENODATA && errno != ENOTSUP)
+		return -1;
 	ssize_t size = flistxattr(from, names, sizeof(names));
 	for (const char *name = names; name - names < size; name += strlen(name) + 1) {
 		ssize_t length = fgetxattr(from, name, value, sizeof(value));
@@ -66,7 +69,7 @@ static bool has_room(int dir, const struct stat *file)
 static bool group_matters(int file, const struct stat *st)
 {
 	return (st->st_mode & S_IRWXG) >> 3 != (st->st_mode & S_IRWXO) ||
-	       fgetxattr(file, "system.posix_acl_access", NULL, 0) > 0;
+	       fgetxattr(file, ACL_NAME, NULL, 0) > 0;
 }
 
 /* Returns a copy with no name of FILE, and fills WAS; or -1. */
@@ -75,8 +78,8 @@ static int make_copy(const struct link_pass *pass, int dir, int file, struct sta
 	struct identity identity;
 	if (fstat(file, was) < 0 || !S_ISREG(was->st_mode) ||
 	    share_file_identify(file, &identity) < 0 || share_writes_is_guarded(&identity) ||
-	    !has_room(dir, was) || was->st_uid != pass->plan->policy.account.uid ||
-	    was->st_mode & (S_ISUID | S_ISGID))
+	    share_file_has_writer(file) || !has_room(dir, was) ||
+	    was->st_uid != pass->plan->policy.account.uid || was->st_mode & (S_ISUID | S_ISGID))
 		return -1;
 	AUTO_CLOSE int copy = openat(dir, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
 	if (copy < 0 || copy_data(pass, file, copy, was->st_size) < 0 ||
@@ -150,9 +153,12 @@ long link_copy_tree(struct link_pass *pass, const char *tree, struct error *err)
 {
 	AUTO_HARD_LINKS struct hard_links links = { 0 };
 	long long began_ms = clock_now_ms();
-	if (late_is_writable(pass->plan, tree) &&
-	    hard_links_find(tree, &pass->search, &links, err) < 0)
+	if (hard_links_find(tree, &pass->search, &links, err) < 0)
 		return -1;
+	int dropped = pass->whole ? 0 : hard_links_confirm(tree, &pass->search, &links, err);
+	if (dropped < 0)
+		return -1;
+	pass->unsettled |= dropped;
 	pass->search_ms += clock_now_ms() - began_ms;
 	const struct hard_link *all = links.all.items;
 	long copied = 0;
@@ -161,7 +167,7 @@ long link_copy_tree(struct link_pass *pass, const char *tree, struct error *err)
 			end++;
 		if (!all[first].outside || is_overdue(pass))
 			continue;
-		own_files_check_again(all[first].path);
+		pass->before_copy(all[first].path);
 		copied += separate(pass, all + first, all + end);
 	}
 	VEC_EACH (link, &links.all)

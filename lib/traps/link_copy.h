@@ -12,7 +12,9 @@ struct link_pass {
 	const struct plan *plan;
 	struct link_search search; /* its time also ends the copying */
 	long long search_ms;       /* adds up the time that was not spent on copies */
-	bool whole;                /* to leave one that the sandbox could change is a failure */
+	bool whole; /* no sandbox runs yet, and to leave one that it could change is a failure */
+	bool unsettled; /* set if some were changing, so that another pass is due */
+	void (*before_copy)(const char *path);
 };
 
 /* Returns how many files it has copied, or -1. It leaves those that the plan does not let the

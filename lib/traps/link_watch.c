@@ -4,15 +4,19 @@
 #include "base/fanotify.h"
 #include "base/inotify.h"
 #include "base/message.h"
+#include "base/path.h"
+#include "plan/late.h"
 #include "plan/rules.h"
 #include "plan/shares.h"
 #include "traps/link_copy.h"
+#include "traps/own_files.h"
 #include "traps/share_writes.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 
@@ -26,6 +30,7 @@
 #define SEARCH_SHARE 10
 /* More than a full queue takes. */
 #define READ_LIMIT 1000
+#define MARK_FLAGS (FAN_MARK_ADD | FAN_MARK_DONT_FOLLOW | FAN_MARK_EVICTABLE)
 
 static struct {
 	pthread_t thread;
@@ -35,6 +40,8 @@ static struct {
 	int wake;
 	int group;        /* -1 on a host without fanotify */
 	struct plan plan; /* a copy, since an amendment changes the rows of a one-shot sandbox's */
+	struct arena arena;
+	string_vec trees;
 	struct link_pass pass;
 } watch = { .theirs = -1, .wake = -1, .group = -1, .pass.plan = &watch.plan };
 
@@ -42,29 +49,43 @@ static struct {
  * drops it, or refuses it, the link is found by the next search. */
 static void mark(int dir, const char *name)
 {
-	(void)fanotify_mark(watch.group, FAN_MARK_ADD | FAN_MARK_DONT_FOLLOW | FAN_MARK_EVICTABLE,
-			    FAN_ATTRIB | FAN_DELETE_SELF, dir, name);
+	(void)fanotify_mark(watch.group, MARK_FLAGS, FAN_ATTRIB | FAN_DELETE_SELF, dir, name);
+}
+
+/* In case it cannot be copied now, as while it is open for writing. */
+static void expect_failure(const char *path)
+{
+	(void)fanotify_mark(watch.group, MARK_FLAGS, FAN_CLOSE_WRITE, AT_FDCWD, path);
+	own_files_check_again(path);
 }
 
 /* A change in the number of links is reported with no directory, unlike one of mode or time. */
-static bool may_be_link(const struct fanotify_event_metadata *event)
+static bool calls_for_search(const char *event, size_t *length)
 {
-	const struct fanotify_event_info_header *first = (const void *)(event + 1);
-	return !(event->mask & FAN_DELETE_SELF) &&
-	       (event->event_len == sizeof(*event) || first->info_type == FAN_EVENT_INFO_TYPE_FID);
+	/* An event is aligned to less than its type. */
+	struct {
+		struct fanotify_event_metadata head;
+		struct fanotify_event_info_header first;
+	} start = { .first.info_type = FAN_EVENT_INFO_TYPE_FID };
+	memcpy(&start.head, event, sizeof(start.head));
+	*length = start.head.event_len;
+	if (*length > sizeof(start.head))
+		memcpy(&start.first, event + sizeof(start.head), sizeof(start.first));
+	return start.head.mask & FAN_CLOSE_WRITE ||
+	       (!(start.head.mask & FAN_DELETE_SELF) &&
+		start.first.info_type == FAN_EVENT_INFO_TYPE_FID);
 }
 
 static bool take_news(void)
 {
-	struct fanotify_event_metadata events[256];
+	char events[8192];
 	eventfd_t count = 0;
 	bool wanted = eventfd_read(watch.wake, &count) == 0;
 	ssize_t size = 0;
 	for (int i = 0; i < READ_LIMIT && (size = read(watch.group, events, sizeof(events))) > 0;
 	     i++)
-		for (struct fanotify_event_metadata *event = events; FAN_EVENT_OK(event, size);
-		     event = FAN_EVENT_NEXT(event, size))
-			wanted |= may_be_link(event);
+		for (size_t at = 0, length = 0; at < (size_t)size; at += length)
+			wanted |= calls_for_search(events + at, &length);
 	return wanted;
 }
 
@@ -106,8 +127,9 @@ static void *run(void *unused)
 		return unused;
 	do {
 		watch.pass.search_ms = 0;
-		VEC_EACH (tree, &watch.plan.projects)
-			if (copy_in(*tree, &ignored) < 0)
+		watch.pass.unsettled = false;
+		VEC_EACH (tree, &watch.trees)
+			if (copy_in(*tree, &ignored) < 0 || watch.pass.unsettled)
 				link_watch_wake();
 	} while (pause_for(watch.pass.search_ms * SEARCH_SHARE) && await_news());
 	return unused;
@@ -133,23 +155,69 @@ int link_watch_prepare(int (*confine)(struct error *err), struct error *err)
 	return 0;
 }
 
+static bool is_same_mount(const char *one, const char *other)
+{
+	struct statx a;
+	struct statx b;
+	return statx(AT_FDCWD, one, 0, STATX_MNT_ID, &a) == 0 &&
+	       statx(AT_FDCWD, other, 0, STATX_MNT_ID, &b) == 0 && a.stx_mnt_id == b.stx_mnt_id;
+}
+
+/* A tree in another is searched as a part of that, so that links between the two stay. */
+static int find_trees(const struct plan *plan, struct error *err)
+{
+	string_vec all = { 0 };
+	VEC_EACH (project, &plan->projects) {
+		AUTO_FREE char *real = realpath(*project, NULL);
+		if (!real || !late_is_writable(plan, real))
+			continue;
+		const char *tree = arena_copy(&watch.arena, real, err);
+		if (!tree || vec_add(&watch.arena, &all, err, tree) < 0)
+			return -1;
+	}
+	VEC_EACH (tree, &all) {
+		bool inner = false;
+		VEC_EACH (other, &all)
+			inner |= (other < tree ? path_within(*tree, *other)
+					       : path_beneath(*tree, *other)) &&
+				 is_same_mount(*tree, *other);
+		if (!inner && vec_add(&watch.arena, &watch.trees, err, *tree) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* A cover goes with its file when the host renames that. */
+static void guard_covered(const struct plan *plan)
+{
+	VEC_EACH (rule, &plan->rules)
+		if (S_ISREG(rule->mode) && rule->source && within_any(&watch.trees, rule->source) &&
+		    !late_is_writable(plan, rule->source))
+			share_writes_guard_path(rule->source);
+}
+
 int link_watch_start(const struct plan *plan, struct error *err)
 {
 	static struct share_writes copies;
 	long long began_ms = clock_now_ms();
 	if (watch.theirs < 0)
 		return 0;
-	if (plan->one_shot)
-		share_writes_start(&copies, &plan->flat, -1);
+	if (find_trees(plan, err) < 0)
+		return -1;
 	watch.plan = *plan;
 	watch.pass.whole = plan->one_shot;
-	VEC_EACH (tree, &plan->projects) {
+	watch.pass.before_copy = expect_failure;
+	VEC_EACH (tree, &watch.trees) {
 		long long patience_ms =
 			shares_hold(plan, *tree) ? SHARE_PATIENCE_MS : GRANT_PATIENCE_MS;
 		watch.pass.search.until_ms = plan->one_shot ? LLONG_MAX : began_ms + patience_ms;
 		if (copy_in(*tree, err) < 0)
 			return -1;
 	}
+	/* Only now, since the sandbox has had no part in the copies so far. */
+	if (plan->one_shot)
+		share_writes_start(&copies, &plan->flat, -1);
+	guard_covered(plan);
 	watch.pass.whole = false;
 	watch.pass.search.until_ms = LLONG_MAX;
 	watch.pass.search.before_file = watch.group < 0 ? NULL : mark;
@@ -177,7 +245,7 @@ void link_watch_wake(void)
 void link_watch_notice(const char *path)
 {
 	struct stat st;
-	if (!within_any(&watch.plan.projects, path))
+	if (!within_any(&watch.trees, path))
 		return;
 	mark(AT_FDCWD, path);
 	if (lstat(path, &st) == 0 && S_ISREG(st.st_mode) && st.st_nlink > 1)

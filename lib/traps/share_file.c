@@ -2,6 +2,7 @@
 #include "traps/share_writes.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -26,4 +27,12 @@ int share_file_identify(int fd, struct identity *file)
 	*file = (struct identity){ makedev(facts.stx_dev_major, facts.stx_dev_minor), facts.stx_ino,
 				   TIME_NS(facts.stx_btime), TIME_NS(facts.stx_ctime) };
 	return 0;
+}
+
+void share_writes_guard_path(const char *path)
+{
+	struct identity file;
+	AUTO_CLOSE int fd = file_open_direct(AT_FDCWD, path, O_PATH);
+	if (share_file_identify(fd, &file) == 0)
+		share_writes_guard(&file);
 }

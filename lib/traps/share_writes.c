@@ -19,8 +19,8 @@
 
 /* A file has two slots for each, and counts only if both say so. */
 enum fact {
-	FACT_WRITTEN = 0,
-	FACT_GUARDED = 2,
+	FACT_WRITTEN,
+	FACT_GUARDED,
 };
 
 static struct share_writes *writes;
@@ -34,9 +34,7 @@ void share_writes_start(struct share_writes *record, const struct flat_plan *pla
 	writes = record;
 	shared = plan;
 	group = checks;
-	if (plan->shares.count == 0 && !plan->one_shot)
-		writes = NULL;
-	else if (writes->began_ns == 0)
+	if (writes->began_ns == 0 && (plan->shares.count > 0 || plan->one_shot))
 		writes->began_ns = clock_real_ns() - TICK_NS;
 }
 
@@ -54,7 +52,7 @@ bool share_file_is_blank(int fd)
 
 bool share_writes_know(const struct identity *file)
 {
-	return writes && file->born_ns >= writes->began_ns;
+	return writes && writes->began_ns && file->born_ns >= writes->began_ns;
 }
 
 bool share_writes_may_make(int fd, const struct identity *file)
@@ -62,7 +60,8 @@ bool share_writes_may_make(int fd, const struct identity *file)
 	return share_writes_know(file) && share_file_is_blank(fd);
 }
 
-static struct share_slot *slot_of(const struct identity *file, unsigned which, long long *tag)
+static struct share_slot *slot_of(const struct identity *file, enum fact fact, unsigned which,
+				  long long *tag)
 {
 	const uint64_t facts[] = { (uint64_t)file->device, file->inode, (uint64_t)file->born_ns };
 	uint64_t key = which;
@@ -71,16 +70,16 @@ static struct share_slot *slot_of(const struct identity *file, unsigned which, l
 		key ^= key >> 32;
 	}
 	*tag = (long long)(key / SHARE_WRITES_SLOTS % TAGS);
-	return &writes->slots[key % SHARE_WRITES_SLOTS];
+	return &writes->slots[fact][key % SHARE_WRITES_SLOTS];
 }
 
 /* No time ever goes back, though the clock may. */
 static void note(const struct identity *file, enum fact fact)
 {
 	long long now_ns = MAX(clock_real_ns(), file->born_ns);
-	for (unsigned which = fact; writes && which < fact + 2; which++) {
+	for (unsigned which = 0; writes && which < 2; which++) {
 		long long tag = 0;
-		struct share_slot *slot = slot_of(file, which, &tag);
+		struct share_slot *slot = slot_of(file, fact, which, &tag);
 		long long last = slot->last;
 		do {
 			long long others = slot->others;
@@ -132,9 +131,9 @@ bool share_writes_catch_up(void)
 
 static bool is_noted(const struct identity *file, enum fact fact, long long since_ns)
 {
-	for (unsigned which = fact; which < fact + 2; which++) {
+	for (unsigned which = 0; which < 2; which++) {
 		long long tag = 0;
-		const struct share_slot *slot = slot_of(file, which, &tag);
+		const struct share_slot *slot = slot_of(file, fact, which, &tag);
 		/* In the opposite order to the writer's. */
 		long long last = slot->last;
 		if (!(last % TAGS == tag && last >= since_ns) && slot->others < since_ns)

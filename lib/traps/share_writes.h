@@ -25,7 +25,7 @@ struct share_writes {
 	struct share_slot {
 		_Atomic long long last; /* a time, with a part of the file's hash in its low bits */
 		_Atomic long long others; /* the latest time that another file has displaced */
-	} slots[SHARE_WRITES_SLOTS];
+	} slots[2][SHARE_WRITES_SLOTS];   /* for writes, and apart from their flood for guards */
 };
 
 /* All three must outlast the process's use of the rest. CHECKS is the fanotify group. */
@@ -49,9 +49,10 @@ bool share_writes_may_make(int fd, const struct identity *file);
 
 void share_writes_note(const struct identity *file);
 
-/* FILE is the owner's, and has been covered since the plan. The sandbox may have a way to it still.
- */
+/* FILE is the host's, and has been covered. The sandbox may have a way to it still. In any tree, a
+ * copy of it would lack the cover. */
 void share_writes_guard(const struct identity *file);
+void share_writes_guard_path(const char *path); /* on Linux */
 bool share_writes_is_guarded(const struct identity *file);
 
 /* Whether FILE is such a one, or could become one: so that each open of it must be looked at. */

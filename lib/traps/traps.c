@@ -3,6 +3,7 @@
 #include "base/platform.h"
 #include "base/reader.h"
 #include "plan/build.h"
+#include "traps/calls.h"
 #include "traps/journal.h"
 #include "traps/link_watch.h"
 #include "traps/watcher.h"
@@ -174,7 +175,8 @@ static int watch_links(struct traps *traps, struct error *err)
 int traps_start(struct traps **traps, const struct plan *plan, const struct traps_owner *owner,
 		long long start_ns, struct error *err)
 {
-	if (plan->traps.roots.count == 0 && plan->late.roots.count == 0 && !owner->noted)
+	if (plan->traps.roots.count == 0 && plan->late.roots.count == 0 && !owner->noted &&
+	    plan->projects.count == 0)
 		return 0;
 	*traps = calloc(1, sizeof(**traps));
 	if (!*traps)
@@ -182,6 +184,9 @@ int traps_start(struct traps **traps, const struct plan *plan, const struct trap
 	**traps = (struct traps){ .plan = plan, .owner = owner };
 	if (!ON_MACOS && watch_links(*traps, err) < 0)
 		return -1;
+	/* The first copies are older than the sandbox. */
+	if (plan->one_shot)
+		start_ns = calls_now_ns();
 	struct watcher_client client = client_of(*traps);
 	struct watcher *watcher = watcher_new(plan, owner->base, &client, start_ns, err);
 	(*traps)->watcher = watcher;

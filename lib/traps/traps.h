@@ -32,9 +32,9 @@ struct traps_owner {
 MUST_CHECK int traps_recover(struct plan **plan, const struct traps_owner *owner,
 			     struct error *err);
 
-/* Sets *TRAPS, which starts as NULL, unless PLAN has nothing to watch. START_NS is a time before
- * the sandbox could write. PLAN and OWNER must outlast it. Call traps_finish even after a failure.
- */
+/* Sets *TRAPS, which starts as NULL, unless PLAN has nothing to watch. START_NS is a time before a
+ * standing sandbox could write; a one-shot sandbox must not have started. PLAN and OWNER must
+ * outlast it. Call traps_finish even after a failure. */
 MUST_CHECK int traps_start(struct traps **traps, const struct plan *plan,
 			   const struct traps_owner *owner, long long start_ns, struct error *err);
 

@@ -153,3 +153,31 @@ open(path, \"a\")"'
 	as_agent "cd $tree && echo changed | tee -a early late one"
 	[[ $(cat /srv/origin/* "$tree/two" | xargs) == 'first first own changed' ]]
 }
+
+@test "a hidden link that the owner renames is not copied, so it stays hidden" {
+	owner 'echo secret >../store/early && echo secret >../store/late && ln ../store/early .env'
+	inside true
+	owner 'ln ../store/late .env.local'
+	wait_for is_masked .env.local
+	owner 'mv .env early && mv .env.local late && ln ../store/package zzz'
+	wait_for is_alone "$STORE/package"
+	is_masked early
+	is_masked late
+}
+
+@test "a link that is open for writing is copied once it is closed, and gets no default ACL" {
+	local log
+	inside true
+	owner 'mkdir lib && echo log >../store/log'
+	python3 -c "import os, struct
+entries = (1, 7, 0), (2, 6, 65534), (4, 5, 0), (16, 7, 0), (32, 0, 0)
+os.setxattr('$APP/lib', 'system.posix_acl_default', b'\2\0\0\0' + b''.join(struct.pack('<HHI', *e) for e in entries))"
+	exec {log}>>"$STORE/log"
+	for name in first second; do
+		owner "ln -f ../store/log lib && ln ../store/package lib/$name"
+		wait_for is_alone "$STORE/package"
+	done
+	[[ $(stat -c %h "$STORE/log") == 2 && $(ls -l "$APP/lib/first") == '-rw-r----- '* ]]
+	exec {log}>&-
+	wait_for is_alone "$STORE/log"
+}

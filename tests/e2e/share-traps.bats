@@ -143,12 +143,13 @@ signal.pause()" </dev/null >/dev/null 2>&1 &'
 @test "the owner's new secrets are hidden, and the account's own are not" {
 	inside 'mkdir own && echo mine >own/.env && echo mine >draft && mv draft own/test.key'
 	owner 'echo secret >.env && mkdir sub && echo secret >new && mv new sub/.env.local
-		echo secret >real && ln -s real .env.production && echo example >.env.example'
-	for name in .env sub/.env.local real; do
+		echo secret >real && ln -s real .env.production && echo example >.env.example
+		echo secret >prod.env && echo example >sample.env'
+	for name in .env sub/.env.local real prod.env; do
 		wait_for is_masked "$name"
 	done
-	run -0 inside 'cat .env sub/.env.local .env.production .env.example own/.env own/test.key'
-	output_is $'example\nmine\nmine'
+	run -0 inside 'cat .env sub/.env.local .env.production prod.env .env.example sample.env own/.env own/test.key'
+	output_is $'example\nexample\nmine\nmine'
 	owner 'echo secret >>own/.env'
 	wait_for is_masked own/.env
 	[[ -z $(set_aside) ]]
@@ -179,9 +180,6 @@ signal.pause()" </dev/null >/dev/null 2>&1 &'
 		run -1 inside "rm $name"
 		output_has 'Device or resource busy'
 	done
-	inside 'mkdir web && echo mine >.env.test && ln -s ../.env.test web/.env && ln -s /nowhere web/.env.local'
-	settle
-	inside 'rm -r web'
 	stop_sandbox
 	run -0 inside 'cat real/*'
 	output_is ''
@@ -189,6 +187,19 @@ signal.pause()" </dev/null >/dev/null 2>&1 &'
 	settle
 	run -1 inside 'rm .env way'
 	[[ -L $APP/.env && -L $APP/way ]]
+}
+
+@test "the owner's new symlink stays, and what it comes to lead to is hidden" {
+	owner 'echo secret | tee one two && ln -s ../diary .env && ln -s one current && ln -s current .env.local
+		ln -s vault .env.d && ln -s file plain'
+	wait_for is_masked one
+	settle
+	owner 'rm current && ln -s two current && mkdir vault && echo secret >vault/key'
+	wait_for is_masked two
+	wait_for inside 'test ! -e vault/key'
+	settle
+	run -1 inside 'rm plain .env current'
+	[[ -L $APP/.env && -L $APP/current && ! -L $APP/plain ]]
 }
 
 @test "no open reads a secret that the owner makes again and again" {

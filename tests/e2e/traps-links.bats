@@ -56,3 +56,26 @@ fill_store() {
 	run -1 outside 'git -C sub config core.pager'
 	grep -q pager "sub/.git/config$ASIDE"
 }
+
+@test "the host's settings stay in place though they are linked outside, at the start or later" {
+	fill_store
+	outside "mkdir .claude && echo '{\"hooks\":{}}' >.claude/settings.local.json && ln .claude/* $STORE"
+	start_inside 'touch begun; await test -e sub/.git/config; await test ! -w sub/.git/config; touch seen
+		await test -e go; test ! -w .mcp.json'
+	wait_for test -e begun
+	outside 'echo {} >.mcp.json && git init -q new && git -C new config core.pager mine && mv new sub'
+	wait_for test -e seen
+	outside "cp -al . $STORE/backup"
+	wait_for is_alone file
+	wait_for is_alone sub/.git/HEAD
+	finish_inside
+	nothing_set_aside
+}
+
+@test "a tree that is mounted by a symlink is searched, and one in the project is a part of that" {
+	fill_store
+	outside "mkdir inner $STORE/real && ln file inner/twin && ln $STORE/package $STORE/real && ln -s real $STORE/way"
+	policy "filesystem = { mounts = ( { host = \"$STORE/way\"; sandbox = \"/data\"; readonly = false; } ); };"
+	run -0 inside --write inner 'echo changed | tee -a /data/package file'
+	[[ $(<"$STORE/package") == stored && $(tail -n 1 inner/twin) == changed ]]
+}

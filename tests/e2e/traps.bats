@@ -74,7 +74,7 @@ setup_file() {
 	finish_inside
 	grep -q '.mcp.json: Read-only file system' "$LOG"
 	nothing_set_aside
-	[[ $(<.mcp.json) == '{}' ]]
+	[[ $(<.mcp.json) == '{}' && $(<"$LOG") != *'now copies'* ]]
 }
 
 @test "on a terminal the user is told when the command has ended" {
