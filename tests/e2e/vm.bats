@@ -146,6 +146,18 @@ setup() {
 	limit_logged memory
 }
 
+@test "a login and warden exec see their own memory.max, and cannot change it" {
+	local script='cd /sys/fs/cgroup; echo max >memory.max; cat memory.max'
+	vm_policy 'resources = { memory_mb = 96; };'
+	run -0 vm_agent "$script"
+	output_has 'memory.max: Read-only file system'
+	grep -qx $((96 << 20)) <<<"$output"
+	# This cgroup belongs to the user, so only the mount protects it.
+	run -0 vm_ssh plain "mkdir -p work && cd work && warden exec -- bash -c ${script@Q}"
+	output_has 'memory.max: Read-only file system'
+	grep -qx $((96 << 20)) <<<"$output"
+}
+
 @test "the process limit covers all logins together, is logged, and warden stop still works" {
 	local fill='python3 -c "
 import os, time
@@ -267,8 +279,9 @@ print(int(time.time() - start[0]))"
 		tmux -S socket new-session -d sleep 100 && sleep 1 && tmux -S socket kill-server'
 	output_is kept
 
-	# Linux 6.1 cannot map the owners in a tmpfs.
-	run -1 vm 'mkdir /srv/memory && mount -t tmpfs -o uid=plain memory /srv/memory && warden share agent /srv/memory'
+	# Linux cannot map the owners in a ramfs.
+	run -1 vm 'mkdir /srv/memory && mount -t ramfs memory /srv/memory && chown plain: /srv/memory &&
+		warden share agent /srv/memory'
 	output_has 'cannot map owners'
 	vm 'umount /srv/memory; warden unshare agent ~plain/app; chmod 755 ~plain'
 	run -2 vm_agent 'ls /home/plain/app'
