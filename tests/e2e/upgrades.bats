@@ -137,7 +137,7 @@ setup_file() {
 
 @test "a file that the administrator writes after a purge stays" {
 	dpkg -r --force-depends cron
-	dpkg -P --no-triggers cron
+	dpkg -P --force-depends --no-triggers cron
 	echo '# Mine' >/etc/pam.d/cron
 	warden setup
 	grep -x '# Mine' /etc/pam.d/cron

@@ -151,9 +151,13 @@ sftp_copy() {
 
 @test "login" {
 	confines 'python3 -c "
-import pexpect, sys
+import fcntl, os, pexpect, sys
 login = pexpect.spawn(\"login\", [\"-f\", sys.argv[1]], timeout=60)
+# login of util-linux closes and reopens its terminal, which pexpect would take for the end.
+TIOCGPTPEER = 0x5441
+held = fcntl.ioctl(login.child_fd, TIOCGPTPEER, os.O_RDWR | os.O_NOCTTY)
 login.expect(r\"\\$ \")
+os.close(held)
 login.sendline(\"where; exit\")
 print(login.read())" $1'
 }
