@@ -6,6 +6,7 @@
 #include "shell/warden/grants_file.h"
 #include "shell/warden/setup.h"
 #include "shell/warden/state.h"
+#include "shell/warden/subject.h"
 
 #include <err.h>
 #include <getopt.h>
@@ -107,6 +108,27 @@ static int end_processes(const struct account *account, struct error *err)
 	return fail_remedy(err, "stop whatever starts them again, such as a systemd unit");
 }
 
+static int confine(const struct account *account, bool reopen, struct error *err)
+{
+	const char *name = account->name;
+	int local = subject_is_local(name, err);
+	if (local < 0)
+		return -1;
+	if (local) {
+		if (tool_run(err, NULL, USERMOD, "--shell", wsh, "--append", "--groups",
+			     WARDEN_GROUP, name) < 0)
+			return -1;
+		return reopen ? tool_run(err, NULL, USERMOD, "--expiredate", "", name) : 0;
+	}
+	if (tool_run(err, NULL, GPASSWD, "--add", name, WARDEN_GROUP) < 0)
+		return -1;
+	if (!shell_is_wsh(account->shell))
+		warnx("warning: %s is from a directory service, so its shell stays %s, which also "
+		      "runs for a login that skips PAM; set it to %s in the directory",
+		      name, account->shell, wsh);
+	return 0;
+}
+
 static int adopt(const struct account *account, bool kills, struct error *err)
 {
 	const char *name = account->name;
@@ -117,9 +139,7 @@ static int adopt(const struct account *account, bool kills, struct error *err)
 	bool refuses = !kills && !(confined && has_one_shot_logins(account));
 	if ((refuses && refuse_processes(account, err) < 0) ||
 	    (!confined && !reopen && disinherit(name, err) < 0) ||
-	    tool_run(err, NULL, USERMOD, "--shell", wsh, "--append", "--groups", WARDEN_GROUP,
-		     name) < 0 ||
-	    (reopen && tool_run(err, NULL, USERMOD, "--expiredate", "", name) < 0))
+	    confine(account, reopen, err) < 0)
 		return -1;
 	firewall_update_or_warn();
 	/* Only from here on can no login start another. */

@@ -8,6 +8,7 @@
 #include "shell/warden/policy_edit.h"
 #include "shell/warden/setup.h"
 #include "shell/warden/state.h"
+#include "shell/warden/subject.h"
 #include "shell/warden/tokens.h"
 
 #include <grp.h>
@@ -22,11 +23,26 @@ static int close_account(const char *name, struct error *err)
 	return tool_run(err, NULL, USERMOD, "--expiredate", day, name);
 }
 
+/* Released but not closed, it would be the agent's, unconfined. */
+static int check_closable(const char *name, struct error *err)
+{
+	int local = subject_is_local(name, err);
+	if (local != 0)
+		return local < 0 ? -1 : 0;
+	(void)fail(err, NO_REMEDY, "%s is from a directory service, where Warden cannot close it",
+		   name);
+	return fail_remedy(err,
+			   "run \"warden lock %s\"; to release it too, then disable it in the "
+			   "directory, with a shell other than wsh, and run \"gpasswd --delete "
+			   "%s " WARDEN_GROUP "\"",
+			   name, name);
+}
+
 static int release(const struct account *account, struct error *err)
 {
 	int member = account_in_group(account, WARDEN_GROUP, err);
-	if (member < 0 || (member && tool_run(err, NULL, "/usr/bin/gpasswd", "--delete",
-					      account->name, WARDEN_GROUP) < 0))
+	if (member < 0 ||
+	    (member && tool_run(err, NULL, GPASSWD, "--delete", account->name, WARDEN_GROUP) < 0))
 		return -1;
 	return tool_run(err, NULL, USERMOD, "--shell", NOLOGIN, account->name);
 }
@@ -56,6 +72,8 @@ static int remove_account(const char *name, struct error *err)
 	int confined = account_is_confined(&account, err);
 	if (confined <= 0)
 		return confined < 0 ? -1 : fail(err, NO_REMEDY, "%s is not confined", name);
+	if (check_closable(name, err) < 0)
+		return -1;
 	const struct group *group = getgrnam(WARDEN_GROUP);
 	if (group && group->gr_gid == account.gid) {
 		(void)fail(err, NO_REMEDY, WARDEN_GROUP " is the primary group of %s", name);

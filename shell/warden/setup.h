@@ -11,6 +11,7 @@
 #define KEYS_DIR WARDEN_ETC_DIR "/keys"
 #define SETUP_FILE_LIMIT ((size_t)1 << 20)
 
+#define GPASSWD "/usr/bin/gpasswd"
 #define NOLOGIN "/usr/sbin/nologin"
 #define SUDO_RS "/usr/bin/sudo-rs"
 #define USERADD "/usr/sbin/useradd"

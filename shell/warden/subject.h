@@ -9,6 +9,10 @@ MUST_CHECK int subject_caller(struct account *account, struct error *err);
 /* Fails unless NAME is a confined account. */
 MUST_CHECK int subject_confined(const char *name, struct account *account, struct error *err);
 
+/* Returns 1 if /etc/passwd has NAME, so that usermod can change it; 0 if not, as for an account of
+ * a directory service; or -1. */
+MUST_CHECK int subject_is_local(const char *name, struct error *err);
+
 /* Adds, in ARENA, the name of every confined account that the host can list. */
 MUST_CHECK int subject_all_confined(struct arena *arena, string_vec *names, struct error *err);
 

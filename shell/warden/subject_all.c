@@ -3,6 +3,7 @@
 
 #include <grp.h>
 #include <pwd.h>
+#include <stdio.h>
 #include <string.h>
 
 static int add_name(struct arena *arena, string_vec *names, const char *name, struct error *err)
@@ -65,4 +66,17 @@ int subject_all_confined(struct arena *arena, string_vec *names, struct error *e
 int subject_listed_confined(struct arena *arena, string_vec *names, struct error *err)
 {
 	return find_confined(arena, false, names, err);
+}
+
+int subject_is_local(const char *name, struct error *err)
+{
+	FILE *file = fopen("/etc/passwd", "re");
+	if (!file)
+		return fail_errno(err, "cannot read /etc/passwd");
+	const struct passwd *entry = fgetpwent(file);
+	while (entry && strcmp(entry->pw_name, name) != 0)
+		entry = fgetpwent(file);
+	int result = ferror(file) ? fail_errno(err, "cannot read /etc/passwd") : entry != NULL;
+	(void)fclose(file);
+	return result;
 }
