@@ -269,6 +269,24 @@ unit() {
 	healthy
 }
 
+@test "a transient unit that has failed is no gap, unless something starts it again" {
+	local state
+	# The private host has no systemd to ask.
+	move_aside /usr/bin/systemctl
+	printf '#!/bin/sh\ncat /srv/shown\n' >/usr/bin/systemctl
+	chmod +x /usr/bin/systemctl
+	mkdir -p /run/systemd/{system,transient}
+	printf '[Service]\nUser=agent\n' >/run/systemd/transient/run-0.service
+	local -i number=0
+	for state in 'yes failed' 'yes active' 'no failed' 'yes failed run-3.timer'; do
+		# shellcheck disable=SC2086
+		printf 'Id=run-%s.service\nUser=agent\nTransient=%s\nActiveState=%s\nTriggeredBy=%s\n\n' $((number++)) $state
+	done >/srv/shown
+	run warden doctor
+	rm -r /run/systemd/{system,transient}
+	[[ $(grep -o 'run-[0-9]' <<<"$output" | xargs) == 'run-1 run-2 run-3' ]]
+}
+
 @test "lingering" {
 	touch /var/lib/systemd/linger/plain
 	healthy

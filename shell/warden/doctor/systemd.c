@@ -14,24 +14,38 @@
 /* systemctl prints a paragraph of KEY=VALUE lines for each unit. */
 static int add_loaded_units(struct arena *arena, unit_vec *units, struct error *err)
 {
-	AUTO_FREE char *said = tool_ask(err, NULL, "/usr/bin/systemctl", "show", "--all",
-					"--property=Id,User,PAMName", "*.service");
+	AUTO_FREE char *said = tool_ask(
+		err, NULL, "/usr/bin/systemctl", "show", "--all",
+		"--property=Id,User,PAMName,Transient,ActiveState,TriggeredBy", "*.service");
 	char *rest = said ? arena_copy(arena, said, err) : NULL;
 	if (!rest)
 		return -1;
 	struct unit unit = { NULL, "", "" };
+	bool transient = false;
+	bool failed = false;
+	bool triggered = false;
 	for (char *value; (value = strsep(&rest, "\n"));) {
 		const char *key = strsep(&value, "=");
+		/* A failed "systemd-run" stays loaded, but only a timer or the like reruns it. */
+		if (!value && transient && failed && !triggered)
+			unit.user = "";
 		if (!value && unit.name && vec_add(arena, units, err, unit) < 0)
 			return -1;
-		if (!value)
+		if (!value) {
 			unit = (struct unit){ NULL, "", "" };
-		else if (strcmp(key, "Id") == 0)
+			transient = failed = triggered = false;
+		} else if (strcmp(key, "Id") == 0)
 			unit.name = value;
 		else if (strcmp(key, "User") == 0)
 			unit.user = value;
 		else if (strcmp(key, "PAMName") == 0)
 			unit.pam_name = value;
+		else if (strcmp(key, "Transient") == 0)
+			transient = strcmp(value, "yes") == 0;
+		else if (strcmp(key, "ActiveState") == 0)
+			failed = strcmp(value, "failed") == 0;
+		else if (strcmp(key, "TriggeredBy") == 0)
+			triggered = *value != '\0';
 	}
 	return 0;
 }
