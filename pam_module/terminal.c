@@ -95,7 +95,7 @@ int terminal_withhold(const struct login *login, struct error *err)
 			       ? fail_errno(err, "cannot give up the caller's terminal")
 			       : 0;
 	(void)fail(&refusal, NO_REMEDY,
-		   "%s would lend the sandbox this terminal, and with it all that you type later",
+		   "the PAM service %s would lend the sandbox this terminal, and what you type",
 		   login->service);
 	(void)fail_remedy(&refusal,
 			  "run \"warden enter %s\" as root, or give it a pty of its own: su --pty, "

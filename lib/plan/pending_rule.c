@@ -215,7 +215,7 @@ static int check_missing(struct plan *plan, const struct pending_rule *wanted,
 		return 1;
 	if (found->hostile && found->links.count > 0 && rule->rank == RANK_FIXED) {
 		plan->stages->blocked = true;
-		return fail(err, "remove the link, or make that path",
+		return fail(err, "move the link's target into the home, or remove the link",
 			    "%s cannot be protected: the link %s leads out of the home, to %s, "
 			    "which does not exist",
 			    rule->rule, found->links.items[found->links.count - 1].path,

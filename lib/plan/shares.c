@@ -85,11 +85,15 @@ static int check_enforceable(const struct plan *plan, struct error *err)
 		return fail(err, "use the backend bubblewrap",
 			    "only an account's standing sandbox has shares");
 	for (size_t i = 0; i < ARRAY_SIZE(set_id_keys); i++)
-		if (settings_number(&plan->policy.values, set_id_keys[i]))
-			return fail(err, "turn that off",
-				    "with %s, the account could leave a set-ID program of the "
-				    "owner's",
-				    set_id_keys[i]);
+		if (settings_number(&plan->policy.values, set_id_keys[i])) {
+			(void)fail(
+				err, NO_REMEDY,
+				"with %s, the account could leave a set-ID program of the owner's",
+				set_id_keys[i]);
+			return fail_remedy(
+				err, "set %s = false, or use filesystem.write instead of a share",
+				set_id_keys[i]);
+		}
 	/* No filter sees their arguments. */
 	static const char *const unchecked[] = { "clone3", "openat2", "io_uring_setup", NULL };
 	VEC_EACH (call, settings_list(&plan->policy.values, "syscalls.allow"))

@@ -150,7 +150,7 @@ refused() {
 	share_in_policy
 	echo 'syscalls = { nested = true; };' >>/etc/warden.conf
 	run -1 warden check
-	output_has 'with syscalls.nested'
+	output_matches 'with syscalls.nested.*set syscalls.nested = false, or use filesystem.write'
 	for call in clone3 openat2 io_uring_setup; do
 		share_in_policy
 		echo "syscalls = { allow = [ \"$call\" ]; };" >>/etc/warden.conf
