@@ -83,7 +83,7 @@ static const struct command {
 	  "Pause everything that an account runs" },
 	{ "thaw", ON_LINUX(command_thaw), true, "[NAME...] [--all]", "Resume it" },
 	{ "lock", ON_LINUX(command_lock), true, "[NAME...] [--all]",
-	  "Stop an account, and refuse every way in" },
+	  "Stop an account, and refuse its logins" },
 	{ "unlock", ON_LINUX(command_unlock), true, "[NAME...] [--all]", "Let it in again" },
 	{ "expire", ON_LINUX(command_expire), true, "NAME", NULL },
 	{ "timed-checkpoint", ON_LINUX(command_timed_checkpoint), true, "NAME", NULL },

@@ -59,6 +59,7 @@ start_directory() {
 		uidNumber: 50002
 		gidNumber: 50002
 		homeDirectory: /home/stranger
+		loginShell: /bin/bash
 
 		dn: cn=remotes,dc=example
 		objectClass: posixGroup
@@ -79,7 +80,7 @@ start_directory() {
 	wait_for id remote
 }
 
-@test "an account of a directory service has its name and groups, and nobody else's" {
+@test "an account of a directory service can be added, and has its name and groups, and nobody else's" {
 	start_directory
 	install -d -o remote -g remotes /home/remote
 	install -d -o stranger -g remotes -m 777 /home/stranger/{,work}
@@ -93,6 +94,17 @@ start_directory() {
 	warden stop remote
 	chown stranger /home/stranger/work
 	[[ $(cd /home/stranger/work && runuser -u stranger -- warden exec -- whoami) == stranger ]]
+
+	run -0 warden add stranger --key "$SSH_KEY.pub" --kill
+	output_has 'its shell stays /bin/bash'
+	run -1 warden remove stranger
+	output_has 'run "warden lock stranger"'
+	ssh stranger@localhost warden inside
+	warden lock stranger
+	run ! ssh stranger@localhost true
+	gpasswd --delete stranger warden
+	run -1 warden remove stranger
+	output_has 'stranger is not confined'
 }
 
 @test "Homebrew's prefix, Nix's profiles and software that was moved to /var are there, read-only" {
@@ -142,6 +154,17 @@ start_directory() {
 	wait_for ssh_agent 'test -d .config/systemd && ! test -w .config/systemd'
 }
 
+@test "a ~/.config that leads out of the home refuses the login, with a remedy of one step" {
+	rm -rf /home/agent/.config
+	install -d -o agent /srv/config
+	ln -s /srv/config /home/agent/.config
+	run ! ssh_agent true
+	output_has "move the link's target into the home, or remove the link"
+	rm /home/agent/.config
+	mv /srv/config /home/agent/.config
+	ssh_agent 'touch .config/mine'
+}
+
 @test "cron's output goes to ~/mbox, and no mail leaves" {
 	printf '#!/bin/sh\ncat >/tmp/mailed\n' >/usr/sbin/mailer
 	chmod +x /usr/sbin/mailer
@@ -171,4 +194,11 @@ start_directory() {
 	run -0 as_agent 'podman run --rm -v ~:/work image /bin/dash -c "
 		read -r first </work/shown; read -r second </work/secret; echo \"<\$first\$second>\""'
 	output_has '<shown>'
+
+	# The manual's two ways to run an image whose user is not root.
+	as_agent 'podman import -q -c "USER 999" /opt/image.tar other'
+	as_agent 'podman run --rm --user 0 other /bin/dash -c :'
+	run -0 as_agent "set -- /bin/dash -c 'echo >/owned && read -r map </proc/self/uid_map && echo \"<\$map>\"'
+		$(grep -A 1 '^root=.*podman' docs/reference.md | sed 's/IMAGE/other/; s/COMMAND/"$@"/')"
+	output_matches '<999 +0 +1>'
 }
