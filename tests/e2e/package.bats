@@ -49,6 +49,8 @@ setup_file() {
 	dpkg -i "$DEB"
 	warden add agent --key "$SSH_KEY.pub"
 	[[ $(ssh_agent where) == inside && $(ssh plain@localhost where) == outside ]]
+	# On a booted host, that would call the firewall's units "disabled or static".
+	run -1 grep deb-systemd-invoke /var/lib/dpkg/info/warden.postinst
 }
 
 @test "the package has the programs, manuals, completions and log rotation, and nothing setuid" {
