@@ -18,6 +18,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
 /* A login waits no longer for the copies in its shares, and for those in its other trees. */
@@ -26,8 +27,9 @@
 /* A command that ends sooner pays nothing for the marks. */
 #define FIRST_SEARCH_MS 1000
 #define GATHER_MS 100
-/* Searches take at most this share of the time. */
+/* Searches take at most this share of the time, unless one was stopped half way. */
 #define SEARCH_SHARE 10
+#define PAUSE_LIMIT_MS 60000
 /* More than a full queue takes. */
 #define READ_LIMIT 1000
 #define MARK_FLAGS (FAN_MARK_ADD | FAN_MARK_DONT_FOLLOW | FAN_MARK_EVICTABLE)
@@ -102,7 +104,7 @@ static int copy_in(const char *tree, struct error *err)
 static bool pause_for(long long ms)
 {
 	struct pollfd stop = { watch.ours, POLLIN, 0 };
-	return poll(&stop, 1, (int)ms) == 0;
+	return poll(&stop, 1, (int)MIN(ms, PAUSE_LIMIT_MS)) == 0;
 }
 
 static bool await_news(void)
