@@ -1,6 +1,8 @@
 /* Finds the confined accounts. */
 #include "shell/warden/subject.h"
 
+#include "base/platform.h"
+
 #include <grp.h>
 #include <pwd.h>
 #include <stdio.h>
@@ -70,6 +72,10 @@ int subject_listed_confined(struct arena *arena, string_vec *names, struct error
 
 int subject_is_local(const char *name, struct error *err)
 {
+#if ON_MACOS
+	(void)name, (void)err;
+	return 1;
+#else
 	FILE *file = fopen("/etc/passwd", "re");
 	if (!file)
 		return fail_errno(err, "cannot read /etc/passwd");
@@ -79,4 +85,5 @@ int subject_is_local(const char *name, struct error *err)
 	int result = ferror(file) ? fail_errno(err, "cannot read /etc/passwd") : entry != NULL;
 	(void)fclose(file);
 	return result;
+#endif
 }
