@@ -186,6 +186,7 @@ signal.pause()" </dev/null >/dev/null 2>&1 &'
 	owner 'ln -sfn way/now .env && ln -sfn real way'
 	settle
 	run -1 inside 'rm .env way'
+	output_matches 'env.*Device or resource busy.*way.*Device or resource busy'
 	[[ -L $APP/.env && -L $APP/way ]]
 }
 

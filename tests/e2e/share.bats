@@ -200,6 +200,7 @@ refused() {
 	run -1 warden share agent "$APP"
 	output_has 'run "git config core.hooksPath .githooks" in it'
 	run -2 as_agent "ls $APP"
+	output_has 'No such file or directory'
 	owner 'git config core.hooksPath .githooks'
 	warden share agent "$APP"
 	run -1 inside 'echo planted >.githooks/pre-commit'
