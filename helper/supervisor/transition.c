@@ -114,22 +114,11 @@ static void note_restart(const struct flat_plan *first, const struct flat_plan *
 			 "/var/tmp has files on disk, so tmp_mb limits it only at a restart");
 }
 
-static void note_processes(const struct helper *helper, struct error *notes)
-{
-	const struct flat_plan *old = &helper->plan->flat;
-	const struct flat_plan *next = &helper->next->flat;
-	if (sandbox_count_processes(helper->sandbox) == 0)
-		return;
-	/* Only a plan with routes has a bundle. */
-	if (next->system_bundle && !old->system_bundle)
-		add_note(notes,
-			 "only programs of a new login are sure to trust the first route's CA");
-}
-
 static enum reload_result commit(struct helper *helper, struct error *notes, struct error *err)
 {
-	struct error later = { 0 };
-	note_processes(helper, &later);
+	/* Only a plan with routes has a bundle. */
+	bool misses_ca = helper->next->flat.system_bundle && !helper->plan->flat.system_bundle &&
+			 sandbox_count_processes(helper->sandbox) != 0;
 	int committed = sandbox_commit(helper->sandbox, err);
 	adopt_next(helper);
 	if (committed < 0 || broker_ask(helper, BROKER_COMMIT, -1, err) < 0)
@@ -138,7 +127,9 @@ static enum reload_result commit(struct helper *helper, struct error *notes, str
 	enum reload_result result = notes->cause[0] ? RELOAD_PARTLY : RELOAD_DONE;
 	if (planner_take_over(helper, err) < 0)
 		return RELOAD_BROKEN;
-	add_note(notes, later.cause);
+	if (misses_ca)
+		add_note(notes,
+			 "only programs of a new login are sure to trust the first route's CA");
 	if (committed > 0)
 		(void)fail(notes, notes->cause[0] ? notes->remedy : NO_REMEDY,
 			   "%s%sended %d process%s that stood in a changed path, or had it open",
