@@ -66,10 +66,8 @@ int transition_start(struct helper *helper, struct error *err)
 		return -1;
 	helper->broker.phase = PHASE_SERVE;
 	helper->sandbox = sandbox_new(&helper->next->flat, &owner, err);
-	if (helper->sandbox)
-		sandbox_check_opens(helper->sandbox, helper->checks);
 	if (!helper->sandbox || attach_broker(helper, err) < 0 || prepare_broker(helper, err) < 0 ||
-	    sandbox_build(helper->sandbox, err) < 0 ||
+	    sandbox_build(helper->sandbox, helper->checks, err) < 0 ||
 	    broker_ask(helper, BROKER_COMMIT, -1, err) < 0)
 		return -1;
 	adopt_next(helper);
@@ -119,7 +117,7 @@ static enum reload_result commit(struct helper *helper, struct error *notes, str
 	/* Only a plan with routes has a bundle. */
 	bool misses_ca = helper->next->flat.system_bundle && !helper->plan->flat.system_bundle &&
 			 sandbox_count_processes(helper->sandbox) != 0;
-	int committed = sandbox_commit(helper->sandbox, err);
+	int committed = sandbox_commit(helper->sandbox, helper->checks, err);
 	adopt_next(helper);
 	if (committed < 0 || broker_ask(helper, BROKER_COMMIT, -1, err) < 0)
 		return RELOAD_BROKEN;
@@ -157,7 +155,6 @@ enum reload_result transition_reload(struct helper *helper, bool whole, struct e
 		return RELOAD_REFUSED;
 	}
 	helper->services.next = next;
-	sandbox_check_opens(helper->sandbox, helper->checks);
 	if (prepare_broker(helper, err) == 0 && sandbox_prepare(helper->sandbox, next, err) == 0)
 		return commit(helper, &notes, err);
 	/* If the broker does not hear this, the next reload makes it forget. */

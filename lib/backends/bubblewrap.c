@@ -36,7 +36,7 @@ static int perform(struct attendants *attendants, struct sandbox *sandbox,
 	if (attendants_start(attendants, spaces, NULL, err) < 0 ||
 	    attendants_watch_project(attendants, err) < 0 || sandbox_await(sandbox, err) < 0 ||
 	    attach_broker(attendants, sandbox, err) < 0 || attendants_open(attendants, err) < 0 ||
-	    sandbox_build(sandbox, err) < 0 || sandbox_handles(sandbox, &handles, err) < 0)
+	    sandbox_build(sandbox, -1, err) < 0 || sandbox_handles(sandbox, &handles, err) < 0)
 		return -1;
 	struct venue venue = { &attendants->plan->flat.account,
 			       &handles,

@@ -94,8 +94,9 @@ int sandbox_agent_socket(const struct sandbox *sandbox, struct error *err)
 	return fd < 0 ? fail_errno(err, "cannot create " SSH_AGENT_SOCKET) : fd;
 }
 
-int sandbox_build(struct sandbox *sandbox, struct error *err)
+int sandbox_build(struct sandbox *sandbox, int checks, struct error *err)
 {
+	sandbox->spaces.checks = checks;
 	struct view_job job = { VIEW_BUILD, &sandbox->spaces, .plan = sandbox->plan };
 	if (view_apply(&job, err) < 0 || watch_listen(sandbox->watch, err) < 0)
 		return -1;
@@ -208,7 +209,7 @@ static int reload_view(struct sandbox *sandbox, struct view_job *job, struct err
 	return frozen != 0 ? frozen : cgroup_freeze(cgroup, false, err);
 }
 
-int sandbox_commit(struct sandbox *sandbox, struct error *err)
+int sandbox_commit(struct sandbox *sandbox, int checks, struct error *err)
 {
 	unsigned *ended = mmap(NULL, sizeof(*ended), PROT_READ | PROT_WRITE,
 			       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -218,6 +219,7 @@ int sandbox_commit(struct sandbox *sandbox, struct error *err)
 	watch_free(sandbox->watch);
 	sandbox->watch = take_ptr(&sandbox->next_watch);
 	sandbox->plan = take_ptr(&sandbox->next);
+	sandbox->spaces.checks = checks;
 	if (ended == MAP_FAILED)
 		return fail_memory(err);
 	int result = reload_view(sandbox, &job, err) < 0 || watch_listen(sandbox->watch, err) < 0
@@ -225,11 +227,6 @@ int sandbox_commit(struct sandbox *sandbox, struct error *err)
 			     : (int)*ended;
 	munmap(ended, sizeof(*ended));
 	return result;
-}
-
-void sandbox_check_opens(struct sandbox *sandbox, int checks)
-{
-	sandbox->spaces.checks = checks;
 }
 
 int sandbox_amend(struct sandbox *sandbox, const struct flat_plan *old, struct error *err)

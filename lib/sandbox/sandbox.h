@@ -32,8 +32,10 @@ int sandbox_init_socket(const struct sandbox *sandbox);
 /* Between those two only: a socket, bound to SSH_AGENT_SOCKET inside, which the caller owns. */
 MUST_CHECK int sandbox_agent_socket(const struct sandbox *sandbox, struct error *err);
 
-/* Attaches the plan's paths. Its trust files must have their contents by now. */
-MUST_CHECK int sandbox_build(struct sandbox *sandbox, struct error *err);
+/* Attaches the plan's paths. Its trust files must have their contents by now. Its checked
+ * trees are marked for the fanotify group CHECKS, unless that is -1. Opens go through once the
+ * group is closed, so keep it until SANDBOX has been freed. */
+MUST_CHECK int sandbox_build(struct sandbox *sandbox, int checks, struct error *err);
 
 const struct spaces *sandbox_spaces(const struct sandbox *sandbox);
 
@@ -46,15 +48,11 @@ long sandbox_count_processes(const struct sandbox *sandbox);
 
 /* A reload has two steps. The first does all that can be undone. Follow it, even after a failure,
  * with one of the next two. If that fails, neither plan is in force and the sandbox must end.
- * The commit returns how many processes it had to end. */
+ * The commit takes CHECKS as sandbox_build does, and returns how many processes it had to end. */
 MUST_CHECK int sandbox_prepare(struct sandbox *sandbox, const struct flat_plan *next,
 			       struct error *err);
-MUST_CHECK int sandbox_commit(struct sandbox *sandbox, struct error *err);
+MUST_CHECK int sandbox_commit(struct sandbox *sandbox, int checks, struct error *err);
 MUST_CHECK int sandbox_abandon(struct sandbox *sandbox, struct error *err);
-
-/* From the next build or commit on, the plan's checked trees are marked for the fanotify group
- * CHECKS. Opens go through once that is closed, so keep it until SANDBOX has been freed. */
-void sandbox_check_opens(struct sandbox *sandbox, int checks);
 
 /* The plan in force has been given other rows, for files that have come or gone. OLD is a copy from
  * before. After a failure the sandbox must end. */
