@@ -5,6 +5,7 @@
 #include "base/reader.h"
 #include "helper/supervisor/helper.h"
 
+#include <fcntl.h>
 #include <poll.h>
 
 static void wake(evutil_socket_t fd, short what, void *awaited)
@@ -52,13 +53,10 @@ int helper_await(struct helper *helper, struct peer *peer, int patience_ms, bool
 int helper_await_input(struct helper *helper, int fd, int patience_ms, struct error *err)
 {
 	struct peer stand_in = { .awaited = true };
-	struct event *input = event_new(helper->base, fd, EV_READ, wake, &stand_in.awaited);
-	int result = !input || event_add(input, NULL) < 0
-			     ? fail_errno(err, "cannot wait for input")
-			     : helper_await(helper, &stand_in, patience_ms, true, err);
-	if (input)
-		event_free(input);
-	return result;
+	AUTO_READER struct event *input =
+		reader_new(helper->base, fcntl(fd, F_DUPFD_CLOEXEC, 0), wake, &stand_in.awaited,
+			   "wait for input", err);
+	return input ? helper_await(helper, &stand_in, patience_ms, true, err) : -1;
 }
 
 static int serve(struct helper *helper, int listener, struct error *err)
@@ -85,8 +83,7 @@ static int serve(struct helper *helper, int listener, struct error *err)
 
 int helper_run(struct helper *helper, int listener, struct error *err)
 {
-	__attribute__((cleanup(reader_drop))) struct event *reader =
-		clients_listen(helper, listener, err);
+	AUTO_READER struct event *reader = clients_listen(helper, listener, err);
 	if (!reader)
 		return -1;
 	helper->lock = helper->checks = helper->own_files = -1;

@@ -12,3 +12,4 @@ MUST_CHECK struct event *reader_new(struct event_base *base, int fd, event_callb
 
 /* Closes the descriptor, and sets *READER to NULL, which it may be already. */
 void reader_drop(struct event **reader);
+#define AUTO_READER __attribute__((cleanup(reader_drop)))
