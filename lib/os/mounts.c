@@ -60,6 +60,12 @@ int mount_attach(int tree, int target)
 	return move_mount(tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
 }
 
+int mount_attach_at(int tree, int dir_fd, const char *path, mode_t makes)
+{
+	AUTO_CLOSE int target = mount_point_open(dir_fd, path, makes, 0755);
+	return target < 0 ? -1 : mount_attach(tree, target);
+}
+
 int mount_set_writable(int fd, bool writable, unsigned flags)
 {
 	struct mount_attr change = { .attr_set = writable ? 0 : MOUNT_ATTR_RDONLY,

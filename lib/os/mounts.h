@@ -22,6 +22,10 @@ MUST_CHECK int mount_resize(int fd, long long megabytes, long long inodes);
 /* Puts TREE, attached or not, on top of TARGET. */
 MUST_CHECK int mount_attach(int tree, int target);
 
+/* Puts TREE on top of PATH, which is opened or made as by mount_point_open with a DIR_MODE of 755.
+ */
+MUST_CHECK int mount_attach_at(int tree, int dir_fd, const char *path, mode_t makes);
+
 /* Changes the mount whose root is FD; with AT_RECURSIVE in FLAGS, those beneath it too. */
 MUST_CHECK int mount_set_writable(int fd, bool writable, unsigned flags);
 

@@ -83,13 +83,6 @@ int share_view_enter(struct error *err)
 	return 0;
 }
 
-/* setns has made "/" the working directory. */
-static int attach_at(const char *path, int tree)
-{
-	AUTO_CLOSE int target = mount_point_open(AT_FDCWD, path, S_IFDIR | 0755, 0755);
-	return target < 0 ? -1 : mount_attach(tree, target);
-}
-
 int share_view_add(void *share_mount, struct error *err)
 {
 	const struct share_mount *share = share_mount;
@@ -106,8 +99,10 @@ int share_view_add(void *share_mount, struct error *err)
 		return -1;
 	umask(0);
 	AUTO_CLOSE int cover = mount_memory(SHARE_COVER_MODE, 0, 0, 0, 0);
-	if (setns(share->view, CLONE_NEWNS) < 0 || (*closed && attach_at(closed, cover) < 0) ||
-	    attach_at(share->path, tree) < 0)
+	/* setns makes "/" the working directory. */
+	if (setns(share->view, CLONE_NEWNS) < 0 ||
+	    (*closed && mount_attach_at(cover, AT_FDCWD, closed, S_IFDIR | 0755) < 0) ||
+	    mount_attach_at(tree, AT_FDCWD, share->path, S_IFDIR | 0755) < 0)
 		return fail_errno(err, "cannot mount it");
 	return 0;
 }

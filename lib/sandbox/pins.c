@@ -35,10 +35,8 @@ static int open_shelf(const struct site *site, const char *place, struct error *
 {
 	AUTO_CLOSE int whole = mount_memory(0, 0, 0, 0, 0);
 	AUTO_CLOSE int shelf = mount_memory(0, 0, 0, 0, 0);
-	AUTO_CLOSE int outer = site_open(site, place, 0);
-	AUTO_CLOSE int inner = mount_point_open(whole, "shelf", S_IFDIR, 0);
-	if (mount_attach(whole, outer) < 0 || mount_attach(shelf, inner) < 0 ||
-	    cover(site, whole, "shelf") < 0)
+	if (mount_attach_at(whole, site->root, place, 0) < 0 ||
+	    mount_attach_at(shelf, whole, "shelf", S_IFDIR) < 0 || cover(site, whole, "shelf") < 0)
 		return fail_errno(err, "cannot make a place for the pins");
 	return take_fd(&shelf);
 }
@@ -51,8 +49,7 @@ static int open_copy(struct site *site, int shelf, const struct plan_pin *pin, s
 		return -1;
 	char name[32];
 	text_cut(name, sizeof(name), "%td", pin - site->job->plan->pins.items);
-	AUTO_CLOSE int target = mount_point_open(shelf, name, S_IFDIR, 0);
-	if (target < 0 || mount_attach(copy, target) < 0)
+	if (mount_attach_at(copy, shelf, name, S_IFDIR) < 0)
 		return fail_errno(err, "cannot pin the directories in %s", pin->tree->path);
 	return take_fd(&copy);
 }

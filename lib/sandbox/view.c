@@ -184,8 +184,7 @@ static int replace_tree(struct site *site, const struct plan_path *top, struct e
 	if (found <= 0)
 		return found < 0 ? blame(top, err) : 0;
 	if (attach_next(site->job->plan, top, top->path)) {
-		AUTO_CLOSE int stage = mount_point_open(site->private, STAGE_DIR, 0, 0);
-		if (stage < 0 || mount_attach(tree, stage) < 0)
+		if (mount_attach_at(tree, site->private, STAGE_DIR, 0) < 0)
 			return fail_errno(err, "cannot stage %s", top->path);
 		site->staged = top->path;
 		site->stage = tree;
