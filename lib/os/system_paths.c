@@ -3,8 +3,7 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "base/platform.h"
-
-#include <string.h>
+#include "base/text.h"
 
 /* clang-format off */
 /* These, and all that is in them. */
@@ -33,9 +32,8 @@ const char *const project_trees[] = { "/usr/src", "/usr/local/src", "/run/media"
 
 bool sensitive_is_system(const char *path)
 {
-	for (const char *const *dir = system_dirs; *dir; dir++)
-		if (strcmp(path, *dir) == 0)
-			return true;
+	if (text_is_among(path, system_dirs))
+		return true;
 	const char *projects = path_within_any(path, project_trees);
 	return path_within_any(path, system_trees) && !(projects && path_beneath(path, projects));
 }
