@@ -27,12 +27,7 @@ const char *cgroup_dir(const struct cgroup *cgroup, const char *controller)
 
 int cgroup_open(const struct cgroup *cgroup, const char *controller, const char *name, int flags)
 {
-	char path[PATH_MAX];
-	const char *dir = cgroup_dir(cgroup, controller);
-	errno = ENOENT;
-	if (!*dir || text_format(path, sizeof(path), "%s/%s", dir, name) < 0)
-		return -1;
-	return open(path, flags | O_CLOEXEC);
+	return cgroup_open_in(cgroup_dir(cgroup, controller), name, flags);
 }
 
 static bool is_frozen(const struct cgroup *cgroup)
@@ -78,12 +73,8 @@ static int make_dir(struct cgroup *cgroup, const struct hierarchy *above, const 
 		    struct error *err)
 {
 	struct hierarchy *own = &cgroup->dirs.items[cgroup->dirs.count];
-	char list[PATH_MAX];
 	*own = *above;
-	/* In version 1, a thread that moves itself need not wait for every fork on the host. */
-	if (text_format(own->dir, sizeof(own->dir), "%s/%s", above->dir, name) < 0 ||
-	    text_format(list, sizeof(list), "%s/%s", own->dir,
-			own->controllers[0] ? "tasks" : "cgroup.procs") < 0)
+	if (text_format(own->dir, sizeof(own->dir), "%s/%s", above->dir, name) < 0)
 		return fail_errno(err, "cannot name a cgroup in %s", above->dir);
 	if (mkdir(own->dir, 0755) < 0) {
 		if (errno == EROFS || errno == EACCES || errno == EPERM)
@@ -93,9 +84,11 @@ static int make_dir(struct cgroup *cgroup, const struct hierarchy *above, const 
 		cgroup->limited = true;
 	}
 	cgroup->dirs.count++;
-	int fd = open(list, O_WRONLY | O_CLOEXEC);
+	/* In version 1, a thread that moves itself need not wait for every fork on the host. */
+	const char *list = own->controllers[0] ? "tasks" : "cgroup.procs";
+	int fd = cgroup_open_in(own->dir, list, O_WRONLY);
 	if (fd < 0)
-		return fail_errno(err, "cannot open %s", list);
+		return fail_errno(err, "cannot open %s/%s", own->dir, list);
 	cgroup->members.fd[cgroup->members.count++] = fd;
 	return 0;
 }

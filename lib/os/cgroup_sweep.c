@@ -9,7 +9,8 @@ void cgroup_sweep(const char *name)
 	struct error err;
 	char prefix[CGROUP_NAME_SIZE];
 	AUTO_FREE struct hierarchies *left = malloc(sizeof(*left));
-	if (!left || hierarchies_inits(left, &err) < 0 || cgroup_name("-", prefix, &err) < 0)
+	if (!left || hierarchies_read(INIT_CGROUPS, left, &err) < 0 ||
+	    cgroup_name("-", prefix, &err) < 0)
 		return;
 	for (size_t i = 0; i < left->count; i++) {
 		char *dir = left->items[i].dir;

@@ -17,13 +17,18 @@
 #define LISTING_LIMIT 65536
 #define SYSTEMD_TIMEOUT_MS 30000
 
-int cgroup_write(const char *dir, const char *name, const char *text)
+int cgroup_open_in(const char *dir, const char *name, int flags)
 {
 	char path[PATH_MAX];
 	errno = ENOENT;
 	if (!*dir || text_format(path, sizeof(path), "%s/%s", dir, name) < 0)
 		return -1;
-	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+	return open(path, flags | O_CLOEXEC);
+}
+
+int cgroup_write(const char *dir, const char *name, const char *text)
+{
+	AUTO_CLOSE int fd = cgroup_open_in(dir, name, O_WRONLY);
 	return fd < 0 ? -1 : file_write_all(fd, text, strlen(text));
 }
 
@@ -60,7 +65,7 @@ static void parse(char *listing, struct hierarchies *out)
 	}
 }
 
-static int read_listing(const char *file, struct hierarchies *out, struct error *err)
+int hierarchies_read(const char *file, struct hierarchies *out, struct error *err)
 {
 	AUTO_FREE char *listing = file_read(file, LISTING_LIMIT, NULL, err);
 	if (!listing)
@@ -71,7 +76,7 @@ static int read_listing(const char *file, struct hierarchies *out, struct error 
 
 int hierarchies_own(struct hierarchies *own, struct error *err)
 {
-	if (read_listing("/proc/self/cgroup", own, err) < 0)
+	if (hierarchies_read("/proc/self/cgroup", own, err) < 0)
 		return -1;
 	for (size_t i = 0; i < own->count; i++)
 		if (strcmp(path_name(own->items[i].dir), SUPERVISOR_CGROUP) == 0)
@@ -85,7 +90,7 @@ static int enter(struct hierarchies *wanted, const char *unit, hierarchy_mover *
 		 struct error *err)
 {
 	AUTO_FREE struct hierarchies *own = allocate(sizeof(*own), err);
-	if (!own || read_listing("/proc/self/cgroup", own, err) < 0)
+	if (!own || hierarchies_read("/proc/self/cgroup", own, err) < 0)
 		return -1;
 	for (struct hierarchy *item = wanted->items; item < wanted->items + wanted->count; item++) {
 		bool there = false;
@@ -108,15 +113,12 @@ static int enter(struct hierarchies *wanted, const char *unit, hierarchy_mover *
 	return 0;
 }
 
-int hierarchies_inits(struct hierarchies *inits, struct error *err)
-{
-	return read_listing("/proc/1/cgroup", inits, err);
-}
-
 int hierarchies_enter_inits(struct error *err)
 {
 	AUTO_FREE struct hierarchies *wanted = allocate(sizeof(*wanted), err);
-	return !wanted || hierarchies_inits(wanted, err) < 0 ? -1 : enter(wanted, NULL, NULL, err);
+	if (!wanted || hierarchies_read(INIT_CGROUPS, wanted, err) < 0)
+		return -1;
+	return enter(wanted, NULL, NULL, err);
 }
 
 bool hierarchies_have_systemd(void)

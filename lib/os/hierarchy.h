@@ -21,8 +21,11 @@ struct hierarchies {
 /* The cgroups under which the caller may make others: its own, or the scope around that. */
 MUST_CHECK int hierarchies_own(struct hierarchies *own, struct error *err);
 
-/* Those of pid 1. Without systemd, standing sandboxes have theirs there. */
-MUST_CHECK int hierarchies_inits(struct hierarchies *inits, struct error *err);
+/* Those that FILE, a /proc/PID/cgroup, lists and that are mounted. */
+MUST_CHECK int hierarchies_read(const char *file, struct hierarchies *out, struct error *err);
+
+/* Without systemd, standing sandboxes have their cgroups in those of pid 1. */
+#define INIT_CGROUPS "/proc/1/cgroup"
 
 /* Whether systemd manages the host's cgroups. */
 bool hierarchies_have_systemd(void);
@@ -36,6 +39,10 @@ MUST_CHECK int hierarchies_enter_scope(const char *name, hierarchy_mover *mover,
 
 /* Moves the caller into the cgroups of pid 1, where they are mounted and writable. */
 MUST_CHECK int hierarchies_enter_inits(struct error *err);
+
+/* Opens the file NAME of the cgroup DIR, close-on-exec. Returns -1 with errno set on failure:
+ * ENOENT if DIR is empty. */
+MUST_CHECK int cgroup_open_in(const char *dir, const char *name, int flags);
 
 /* Writes TEXT to the file NAME of the cgroup DIR. Returns 0, or -1 with errno set. */
 MUST_CHECK int cgroup_write(const char *dir, const char *name, const char *text);
