@@ -45,7 +45,8 @@ static int enter_namespaces(const struct login *login, const struct message_fds 
 			    struct error *err)
 {
 	AUTO_FREE char *working_dir = getcwd(NULL, 0);
-	if (handles_enter_cgroups(fds, err) < 0 || handles_enter_namespaces(fds, err) < 0)
+	if (handles_join_cgroups(fds, JOIN_FD_COUNT, err) < 0 ||
+	    handles_enter_namespaces(fds, err) < 0)
 		return -1;
 	/* setns has moved to the sandbox's "/", which will do if neither of these exists. */
 	if (!working_dir || !enter_directory(working_dir))

@@ -7,20 +7,15 @@
 
 int handles_join_cgroups(const struct message_fds *handles, size_t first, struct error *err)
 {
+	if (handles->count < first)
+		return fail(err, "run \"warden stop\" on the account, to get a new one",
+			    "warden-helper sent too few descriptors");
 	for (size_t i = first; i < handles->count; i++)
 		if (file_write_all(handles->fd[i], "0", 1) < 0)
 			return errno == ENODEV
 				       ? fail(err, "log in again", "the sandbox has just ended")
 				       : fail_errno(err, "cannot enter the sandbox's cgroup");
 	return 0;
-}
-
-int handles_enter_cgroups(const struct message_fds *handles, struct error *err)
-{
-	if (handles->count < JOIN_FD_COUNT)
-		return fail(err, "run \"warden stop\" on the account, to get a new one",
-			    "warden-helper sent too few descriptors");
-	return handles_join_cgroups(handles, JOIN_FD_COUNT, err);
 }
 
 int handle_enter(int handle, enum join_fd which, struct error *err)

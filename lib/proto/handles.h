@@ -4,13 +4,11 @@
 
 #include "proto/control.h"
 
-/* Enters the cgroups whose member lists HANDLES has from FIRST on. The caller must have one thread.
- */
+/* Enters the cgroups whose member lists HANDLES has from FIRST on; fails if it has fewer than
+ * FIRST descriptors. The caller must have one thread. Comes before the namespaces, while the host's
+ * view is still there. */
 MUST_CHECK int handles_join_cgroups(const struct message_fds *handles, size_t first,
 				    struct error *err);
-
-/* The caller must have one thread. Comes first, while the host's view is still there. */
-MUST_CHECK int handles_enter_cgroups(const struct message_fds *handles, struct error *err);
 
 /* Moves the caller to the sandbox's "/". Only its children are in the pid namespace. */
 MUST_CHECK int handles_enter_namespaces(const struct message_fds *handles, struct error *err);

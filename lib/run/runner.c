@@ -81,7 +81,7 @@ static _Noreturn void exec_command(const struct runner *runner, int tty, int pro
 static int enter(const struct venue *venue, struct error *err)
 {
 	bool changeable = inherited_fd_is_changeable(STDIN_FILENO, venue->account->uid);
-	if (handles_enter_cgroups(venue->handles, err) < 0)
+	if (handles_join_cgroups(venue->handles, JOIN_FD_COUNT, err) < 0)
 		return -1;
 	/* Without root, a mount can be made only from a namespace of one's own. */
 	if (venue->user_space >= 0 && (setns(venue->user_space, CLONE_NEWUSER) < 0 ||
