@@ -14,10 +14,9 @@
 struct reader {
 	struct pam_stack *stack;
 	long skippable; /* how many of the coming session lines an earlier one can skip */
-	int depth;
 };
 
-static int read_lines(struct reader *reader, char *text, struct error *err);
+static int read_lines(struct reader *reader, char *text, int depth, struct error *err);
 
 /* Cuts the next line off *REST, without comments and with its continuation lines. */
 static char *next_line(char **rest)
@@ -107,9 +106,9 @@ static char *read_service_file(const char *name, struct error *err)
 	return NULL;
 }
 
-static int include(struct reader *reader, const char *name, struct error *err)
+static int include(struct reader *reader, const char *name, int depth, struct error *err)
 {
-	if (reader->depth == DEPTH_LIMIT)
+	if (depth == DEPTH_LIMIT)
 		return fail(err, NO_REMEDY, "the PAM file %s includes itself", name);
 	AUTO_FREE char *text = read_service_file(name, err);
 	if (!text && errno == ENOENT) {
@@ -117,33 +116,30 @@ static int include(struct reader *reader, const char *name, struct error *err)
 		add_line(reader, "required", "pam_deny.so", "");
 		return 0;
 	}
-	reader->depth++;
-	int result = text ? read_lines(reader, text, err) : -1;
-	reader->depth--;
-	return result;
+	return text ? read_lines(reader, text, depth + 1, err) : -1;
 }
 
-static int read_line(struct reader *reader, char *line, struct error *err)
+static int read_line(struct reader *reader, char *line, int depth, struct error *err)
 {
 	const char *type = next_word(&line);
 	type += *type == '-';
 	if (strcasecmp(type, "@include") == 0)
-		return include(reader, next_word(&line), err);
+		return include(reader, next_word(&line), depth, err);
 	if (strcasecmp(type, "session") != 0)
 		return 0;
 	const char *control = next_word(&line);
 	const char *module = next_word(&line);
 	if (strcasecmp(control, "include") == 0)
-		return include(reader, module, err);
+		return include(reader, module, depth, err);
 	/* A substack needs no reading: it counts as one line, and cannot end the outer stack. */
 	add_line(reader, control, module, next_word(&line));
 	return 0;
 }
 
-static int read_lines(struct reader *reader, char *text, struct error *err)
+static int read_lines(struct reader *reader, char *text, int depth, struct error *err)
 {
 	for (char *line; (line = next_line(&text));)
-		if (read_line(reader, line, err) < 0)
+		if (read_line(reader, line, depth, err) < 0)
 			return -1;
 	return 0;
 }
@@ -151,8 +147,9 @@ static int read_lines(struct reader *reader, char *text, struct error *err)
 int pam_stack_parse(const char *text, struct pam_stack *stack, struct error *err)
 {
 	*stack = (struct pam_stack){ 0 };
+	struct reader reader = { .stack = stack };
 	AUTO_FREE char *copy = strdup(text);
-	return copy ? read_lines(&(struct reader){ .stack = stack }, copy, err) : fail_memory(err);
+	return copy ? read_lines(&reader, copy, 0, err) : fail_memory(err);
 }
 
 int pam_stack_load(const char *service, struct pam_stack *stack, struct error *err)
