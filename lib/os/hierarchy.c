@@ -84,14 +84,15 @@ int hierarchies_own(struct hierarchies *own, struct error *err)
 	return 0;
 }
 
-/* UNIT, or NULL, is the delegated scope that WANTED lists. Moving a process makes every fork on the
- * host wait, so it is done only where it must be. */
-static int enter(struct hierarchies *wanted, const char *unit, hierarchy_mover *mover,
-		 struct error *err)
+/* UNIT, or NULL, is the delegated scope that LISTING names. Moving a process makes every fork on
+ * the host wait, so it is done only where it must be. */
+static int enter(char *listing, const char *unit, hierarchy_mover *mover, struct error *err)
 {
 	AUTO_FREE struct hierarchies *own = allocate(sizeof(*own), err);
-	if (!own || hierarchies_read("/proc/self/cgroup", own, err) < 0)
+	AUTO_FREE struct hierarchies *wanted = allocate(sizeof(*wanted), err);
+	if (!own || !wanted || hierarchies_read("/proc/self/cgroup", own, err) < 0)
 		return -1;
+	parse(listing, wanted);
 	for (struct hierarchy *item = wanted->items; item < wanted->items + wanted->count; item++) {
 		bool there = false;
 		for (size_t i = 0; i < own->count; i++)
@@ -115,10 +116,8 @@ static int enter(struct hierarchies *wanted, const char *unit, hierarchy_mover *
 
 int hierarchies_enter_inits(struct error *err)
 {
-	AUTO_FREE struct hierarchies *wanted = allocate(sizeof(*wanted), err);
-	if (!wanted || hierarchies_read(INIT_CGROUPS, wanted, err) < 0)
-		return -1;
-	return enter(wanted, NULL, NULL, err);
+	AUTO_FREE char *listing = file_read(INIT_CGROUPS, LISTING_LIMIT, NULL, err);
+	return listing ? enter(listing, NULL, NULL, err) : -1;
 }
 
 bool hierarchies_have_systemd(void)
@@ -135,11 +134,7 @@ static int enter_answered_scope(int socket, const char *unit, hierarchy_mover *m
 	    read(socket, answer, sizeof(answer) - 1) < 0 || !isdigit((unsigned char)answer[0]))
 		return fail(err, "see systemctl status", "systemd gave no scope: %.*s",
 			    (int)strcspn(answer, "\n"), answer);
-	AUTO_FREE struct hierarchies *scope = allocate(sizeof(*scope), err);
-	if (!scope)
-		return -1;
-	parse(answer, scope);
-	return enter(scope, unit, mover, err);
+	return enter(answer, unit, mover, err);
 }
 
 /* systemd-run puts only its own command in the scope. That is cat, which says where it is, and then
