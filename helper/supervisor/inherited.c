@@ -13,20 +13,19 @@
 #include <sys/stat.h>
 
 /* What the helper, and whatever it runs, can still do. */
-static const int capabilities[] = {
-	CAP_SYS_ADMIN,    /* namespaces and mounts */
-	CAP_SYS_CHROOT,   /* entering a mount namespace */
-	CAP_DAC_OVERRIDE, /* reaching a mount point in the account's directories */
-	CAP_CHOWN,        /* giving the account the directories that are made for it */
-	CAP_FOWNER,       /* and setting their modes */
-	CAP_SETUID,       /* these three: leaving root, in each child */
-	CAP_SETGID,
-	CAP_SETPCAP,
-	CAP_KILL,             /* ending those children */
-	CAP_NET_ADMIN,        /* the sandbox's addresses and its redirect */
-	CAP_NET_BIND_SERVICE, /* its DNS, and low ports that policy forwards */
-	CAP_SYS_PTRACE,       /* the chmod of a directory for sshd's sftp, which is not dumpable */
-};
+static const uint64_t capabilities =
+	CAPABILITY(CAP_SYS_ADMIN) |    /* namespaces and mounts */
+	CAPABILITY(CAP_SYS_CHROOT) |   /* entering a mount namespace */
+	CAPABILITY(CAP_DAC_OVERRIDE) | /* reaching a mount point in the account's directories */
+	CAPABILITY(CAP_CHOWN) |        /* giving the account the directories that are made for it */
+	CAPABILITY(CAP_FOWNER) |       /* and setting their modes */
+	CAPABILITY(CAP_SETUID) |       /* leaving root in each child: its uid, */
+	CAPABILITY(CAP_SETGID) |       /* its groups, */
+	CAPABILITY(CAP_SETPCAP) |      /* and its capabilities */
+	CAPABILITY(CAP_KILL) |         /* ending those children */
+	CAPABILITY(CAP_NET_ADMIN) |    /* the sandbox's addresses and its redirect */
+	CAPABILITY(CAP_NET_BIND_SERVICE) | /* its DNS, and low ports that policy forwards */
+	CAPABILITY(CAP_SYS_PTRACE); /* a directory's chmod for sshd's sftp, which is not dumpable */
 
 /* Those of pid 1, as far as they can be raised: some containers deny that even to root. */
 static int reset_limits(struct error *err)
@@ -73,8 +72,5 @@ int inherited_shed(const char *name, struct error *err)
 	if ((hierarchies_have_systemd() ? hierarchies_enter_scope(name, NULL, err)
 					: hierarchies_enter_inits(err)) < 0)
 		return -1;
-	uint64_t kept = 0;
-	for (size_t i = 0; i < ARRAY_SIZE(capabilities); i++)
-		kept |= CAPABILITY(capabilities[i]);
-	return privileges_keep(kept, err);
+	return privileges_keep(capabilities, err);
 }
