@@ -75,10 +75,11 @@ static int clean_pam_environment(pam_handle_t *pamh, const struct session *sessi
 /* cron and `su -s` skip wsh. Services pass on PAM's variables, and su passes on its own too. */
 static int set_environment(pam_handle_t *pamh, struct error *err)
 {
-	AUTO_SESSION struct session session = { 0 };
-	session.records = file_read(SESSION_FILE, SESSION_LIMIT, &session.size, err);
-	if (!session.records)
+	size_t size = 0;
+	AUTO_FREE char *records = file_read(SESSION_FILE, SESSION_LIMIT, &size, err);
+	if (!records)
 		return -1;
+	const struct session session = { records, size };
 	/* Not PATH itself, which cron and sudo would replace, and root's modules would obey. */
 	if (clean_pam_environment(pamh, &session) < 0 ||
 	    (session_value(&session, SESSION_LOCAL_BIN, NULL) && access(PATH_LIBRARY, R_OK) == 0 &&

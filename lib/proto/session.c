@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-void session_free(struct session *session)
-{
-	drop_ptr(&session->records);
-}
-
 const char *session_value(const struct session *session, const char *kind, const char *previous)
 {
 	size_t length = strlen(kind);

@@ -47,3 +47,8 @@ int session_load(struct session *session, struct error *err)
 	session->records = file_read_fd(fd, SESSION_FILE, SESSION_LIMIT, &session->size, err);
 	return session->records ? 1 : -1;
 }
+
+void session_free(struct session *session)
+{
+	drop_ptr(&session->records);
+}
