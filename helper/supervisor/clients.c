@@ -161,18 +161,17 @@ static int accept_client(struct helper *helper, int listener, struct error *err)
 	socklen_t size = sizeof(peer);
 	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 || peer.uid != 0)
 		return fail(err, NO_REMEDY, "refused a request that was not root's");
-	struct client *client = calloc(1, sizeof(*client));
+	AUTO_FREE struct client *client = allocate(sizeof(*client), err);
 	if (!client)
-		return fail_memory(err);
+		return -1;
 	client->helper = helper;
 	client->pid = peer.pid;
 	client->connection =
 		reader_new(helper->base, take_fd(&fd), on_client, client, "serve a request", err);
-	if (!client->connection) {
-		free(client);
+	if (!client->connection)
 		return -1;
-	}
 	TAILQ_INSERT_TAIL(&helper->clients, client, link);
+	take_ptr(&client);
 	return 0;
 }
 
