@@ -18,10 +18,8 @@
 
 int site_enter(struct site *site, bool host, struct error *err)
 {
-	if (site->in_host != host &&
-	    setns(host ? site->host_space : site->job->spaces->ns[JOIN_MOUNT], CLONE_NEWNS) < 0)
+	if (setns(host ? site->host_space : site->job->spaces->ns[JOIN_MOUNT], CLONE_NEWNS) < 0)
 		return fail_errno(err, "cannot change mount namespace");
-	site->in_host = host;
 	return 0;
 }
 

@@ -16,8 +16,7 @@ struct site {
 	int root;
 	int private;
 	int host_root;
-	int host_space; /* a mount can be copied only from within its namespace */
-	bool in_host;
+	int host_space;     /* a mount can be copied only from within its namespace */
 	const char *staged; /* the path whose tree is being put together out of sight, or NULL */
 	int stage;
 	struct holders holders;

@@ -417,7 +417,6 @@ static int work(void *arg, struct error *err)
 	const struct view_job *job = arg;
 	struct site site = { .job = job,
 			     .root = job->spaces->root,
-			     .in_host = true,
 			     .holders = { job->spaces->root, job->thawed, job->ended,
 					  .noted = false } };
 	if (open_site(&site, err) < 0)
