@@ -4,6 +4,7 @@ shell_warden_warden_SOURCES = \
 	shell/warden/commands.h \
 	shell/warden/exec.c \
 	shell/warden/explain.c \
+	shell/warden/git_settings.h \
 	shell/warden/home.c \
 	shell/warden/import.c \
 	shell/warden/inside.c \
@@ -22,6 +23,7 @@ if LINUX
 shell_warden_warden_SOURCES += \
 	shell/warden/allow_always.c shell/warden/allow_always.h \
 	shell/warden/enter.c \
+	shell/warden/git_settings.c \
 	shell/warden/enter_journal.c shell/warden/enter_journal.h \
 	shell/warden/enter_locks.c shell/warden/enter_locks.h \
 	shell/warden/firewall.c shell/warden/firewall.h \

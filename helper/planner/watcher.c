@@ -8,6 +8,7 @@
 #include "proto/codec.h"
 #include "traps/link_watch.h"
 #include "traps/own_files.h"
+#include "traps/share_names.h"
 
 #include <event2/event.h>
 #include <poll.h>
@@ -158,6 +159,26 @@ static void open_socket_table(const struct plan *plan)
 		own_sockets_use(fds.fd[0]);
 }
 
+static int read_names(void)
+{
+	struct error ignored;
+	struct message_fds fds = { 0 };
+	return ask(MONITOR_READ_NAMES, -1, &fds, &ignored) == 0 && fds.count == 1 ? fds.fd[0] : -1;
+}
+
+/* Without it, the owner's symlinks and moves in a share count as the sandbox's. */
+static void open_names(const struct plan *plan)
+{
+	struct error err;
+	struct message_fds fds = { 0 };
+	if (plan->flat.shares.count == 0)
+		return;
+	if (ask(MONITOR_OPEN_NAMES, -1, &fds, &err) < 0)
+		warn(&err);
+	else if (fds.count == 1)
+		share_names_start(fds.fd[0], read_names);
+}
+
 static void on_helper(evutil_socket_t fd, short what, void *base)
 {
 	(void)fd, (void)what;
@@ -200,6 +221,7 @@ int watcher_run(const struct plan *plan, struct traps_owner *owner, int checks, 
 						       "hear of refused opens", err)))
 		return -1;
 	open_socket_table(plan);
+	open_names(plan);
 	if (time_checkpoints(plan, owner, err) < 0 ||
 	    traps_start(&traps, plan, owner, order.start_ns, err) < 0)
 		on_broken(NULL, err);

@@ -165,12 +165,9 @@ int handle_amendment(struct request *request, struct error *err)
 int handle_checkpoint(struct request *request, struct error *err)
 {
 	struct worker *last = &request->helper->checkpoint;
-	const char *const argv[] = { (WARDEN_PROGRAM), "timed-checkpoint", request->helper->name,
-				     NULL };
 	if (!worker_has_ended(last))
 		return 1;
-	worker_stop(last);
-	return worker_spawn(last, &(struct worker_program){ .argv = argv }, err);
+	return service_start_warden(last, "timed-checkpoint", request->helper->name, NULL, err);
 }
 
 int handle_warn(struct request *request, struct error *err)

@@ -60,6 +60,7 @@ static const struct row {
 	{ PARTY_PLANNER, MONITOR_CEILING,       PHASE_POLICY,             1, 1, false, handle_ceiling, NULL },
 	{ PARTY_PLANNER, MONITOR_OPEN_JOURNALS, PHASE_SEARCH,             0, 0, true,  handle_open_journals, NULL },
 	{ PARTY_PLANNER, MONITOR_OPEN_CHECKS,   PHASE_SEARCH,             0, 0, true,  handle_open_checks, NULL },
+	{ PARTY_PLANNER, MONITOR_GIT_SETTINGS,  PHASE_SEARCH,             0, 0, true,  NULL, service_git_settings },
 	{ PARTY_PLANNER, MONITOR_REFINEMENT,    PHASE_SEARCH,             1, 1, false, handle_refinement, NULL },
 	{ PARTY_PLANNER, MONITOR_WARN,          PHASE_SEARCH | WATCHING,  0, 0, false, handle_warn, NULL },
 	{ PARTY_PLANNER, MONITOR_RECORD,        PHASE_SEARCH | WATCHING,  0, 0, false, handle_record, NULL },
@@ -67,6 +68,8 @@ static const struct row {
 	{ PARTY_PLANNER, MONITOR_AMENDMENT,     WATCHING,                 1, 1, true,  handle_amendment, NULL },
 	{ PARTY_PLANNER, MONITOR_CHECKPOINT,    WATCHING,                 0, 0, true,  handle_checkpoint, NULL },
 	{ PARTY_PLANNER, MONITOR_SOCKET_TABLE,  WATCHING,                 0, 0, true,  NULL, service_socket_table },
+	{ PARTY_PLANNER, MONITOR_OPEN_NAMES,    WATCHING,                 0, 0, true,  NULL, service_open_names },
+	{ PARTY_PLANNER, MONITOR_READ_NAMES,    WATCHING,                 0, 0, true,  NULL, service_read_names },
 	{ PARTY_PLANNER, MONITOR_BROKEN,        WATCHING,                 0, 0, false, handle_broken, NULL },
 	{ PARTY_PLANNER, MONITOR_DONE,          PLANNING | WATCHING,      0, 0, false, handle_planner_done, NULL },
 

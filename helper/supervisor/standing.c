@@ -49,9 +49,7 @@ void standing_end(struct helper *helper)
 /* `warden` updates the host's nftables table while the plan is made. No login fails with it. */
 static void update_firewall(struct helper *helper, struct error *err)
 {
-	const char *const argv[] = { (WARDEN_PROGRAM), "firewall", helper->name, NULL };
-	worker_stop(&helper->services.nft);
-	if (worker_spawn(&helper->services.nft, &(struct worker_program){ .argv = argv }, err))
+	if (service_start_warden(&helper->services.nft, "firewall", helper->name, NULL, err) < 0)
 		syslog_error(helper->name, err);
 }
 

@@ -12,6 +12,7 @@ lib_host_libhost_la_SOURCES += \
 	lib/host/call_hint.c \
 	lib/host/key_dir.c \
 	lib/host/log_writer.c lib/host/log_writer.h \
+	lib/host/names.c \
 	lib/host/network.c \
 	lib/host/probe_load.c \
 	lib/host/spaces.c

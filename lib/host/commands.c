@@ -1,4 +1,4 @@
-/* The programs of root's that a broker may have run. */
+/* The programs of root's that a broker or a planner may have run. */
 #include "host/services.h"
 
 #include "base/clock.h"
@@ -64,35 +64,41 @@ int service_ask_command(struct service_call *call, struct error *err)
 	return service_fork(call, &call->services->ask_command, tell_of_held, err);
 }
 
+int service_start_warden(struct worker *worker, const char *command, const char *first,
+			 const char *second, struct error *err)
+{
+	const char *const argv[] = { (WARDEN_PROGRAM), command, first, second, NULL };
+	worker_stop(worker);
+	return worker_spawn(worker, &(struct worker_program){ .argv = argv }, err);
+}
+
 /* It ends when the broker has closed the channel, and may outlast the services. */
 int service_notifier(struct service_call *call, struct error *err)
 {
 	const struct flat_plan *plan = services_plan(call->services);
 	if (!plan || !plan->notify_command)
 		return fail(err, NO_REMEDY, "the policy names none");
-	const char *const argv[] = { (WARDEN_PROGRAM), "notifier", plan->account.name,
-				     plan->notify_command, NULL };
 	struct worker *notifier = &call->services->notifier;
-	worker_stop(notifier);
-	if (worker_spawn(notifier, &(struct worker_program){ .argv = argv }, err) < 0)
+	if (service_start_warden(notifier, "notifier", plan->account.name, plan->notify_command,
+				 err) < 0)
 		return -1;
 	return service_reply(call, take_fd(&notifier->channel));
 }
 
-/* The grants are JSON, which the helper does not read. */
-static int expire(void *arg, struct error *err)
-{
-	const struct service_call *call = arg;
-	const char *name = services_plan(call->services)->account.name;
-	const char *const argv[] = { (WARDEN_PROGRAM), "expire", name, NULL };
-	return service_run_command("warden expire", argv, NULL, -1, err);
-}
-
+/* The grants are JSON, which the helper does not read. What one run misses is dropped at the next
+ * change. */
 int service_expire(struct service_call *call, struct error *err)
 {
-	/* What this one misses is dropped at the next change. */
+	const char *name = services_plan(call->services)->account.name;
 	if (!worker_has_ended(&call->services->expiry))
 		return 0;
-	worker_stop(&call->services->expiry);
-	return worker_fork(&call->services->expiry, expire, call, -1, err);
+	return service_start_warden(&call->services->expiry, "expire", name, NULL, err);
+}
+
+int service_git_settings(struct service_call *call, struct error *err)
+{
+	struct worker *reader = &call->services->git_settings;
+	if (service_start_warden(reader, "git-settings", call->request->text, NULL, err) < 0)
+		return -1;
+	return service_reply(call, take_fd(&reader->channel));
 }

@@ -96,7 +96,7 @@ void services_reap(struct services *services)
 	struct worker *workers[] = { &services->ask_command, &services->call,
 				     &services->expiry,      &services->log_reader,
 				     &services->refresh,     &services->notifier,
-				     &services->nft };
+				     &services->nft,         &services->git_settings };
 	for (size_t i = 0; i < ARRAY_SIZE(workers); i++)
 		if (worker_has_ended(workers[i]))
 			worker_stop(workers[i]);
@@ -110,6 +110,8 @@ void services_stop(struct services *services)
 	worker_stop(&services->call);
 	worker_stop(&services->log_reader);
 	worker_dismiss(&services->expiry);
+	worker_stop(&services->git_settings);
 	message_fds_close(&services->netlink);
+	message_fds_close(&services->names);
 	*services = (struct services){ .uid = services->uid, .gid = services->gid };
 }

@@ -26,10 +26,12 @@ struct services {
 	uid_t uid;                    /* the broker's */
 	gid_t gid;
 	struct message_fds netlink; /* inside: for routes, then for nftables */
+	struct message_fds names;   /* the group of MONITOR_OPEN_NAMES */
 	struct command_output *outputs;
 	size_t output_count;
 	/* One of each kind at a time. */
 	struct worker secret_command, refresh, ask_command, call, notifier, expiry, log_reader;
+	struct worker git_settings;
 	struct worker nft; /* `warden firewall`, which the helper starts unasked */
 };
 
@@ -46,7 +48,8 @@ typedef int service(struct service_call *call, struct error *err);
 service service_sockets, service_socket_table, service_bind, service_route, service_redirect,
 	service_key_dir;
 service service_open_secret, service_ask_command, service_chmod, service_hint, service_expire;
-service service_notifier, service_copy_log;
+service service_notifier, service_copy_log, service_git_settings;
+service service_open_names, service_read_names;
 
 /* Starts SOURCE's command as SERVICES->secret_command, for worker_result. It has until DEADLINE_MS
  * of clock_now_ms. service_open_secret then has its output. */
@@ -82,6 +85,10 @@ MUST_CHECK int service_reply(struct service_call *call, int fd);
 /* Ends WORKER, starts it anew with worker_fork, and adds its channel to CALL's reply. */
 MUST_CHECK int service_fork(struct service_call *call, struct worker *worker, child_step *step,
 			    struct error *err);
+
+/* Ends WORKER, and starts in its place `warden COMMAND FIRST SECOND`. SECOND may be NULL. */
+MUST_CHECK int service_start_warden(struct worker *worker, const char *command, const char *first,
+				    const char *second, struct error *err);
 
 /* Runs STEP in a child that has rights over the sandbox's namespaces, and waits. What it returns,
  * and the descriptors that it leaves in CALL, come back. */

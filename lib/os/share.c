@@ -12,9 +12,6 @@
 #include <sys/param.h>
 #include <sys/syscall.h>
 
-/* To show a file as root's would take CAP_SETFCAP, so root's have the last id instead. */
-#define LAST_ID 4294967294LL
-
 /* The two ids change places, and all others stay. The kernel would let nobody write or delete a
  * file whose owner or group was left out. It takes a map in one write. */
 static int write_map(pid_t pid, const char *name, long long owner, long long account)
@@ -23,9 +20,9 @@ static int write_map(pid_t pid, const char *name, long long owner, long long acc
 	long long low = MIN(owner, account);
 	long long high = MAX(owner, account);
 	const long long ranges[][3] = {
-		{ 0, LAST_ID, 1 },         { 1, 1, low - 1 },
+		{ 0, SHARE_ROOT_ID, 1 },   { 1, 1, low - 1 },
 		{ low, high, 1 },          { low + 1, low + 1, high - low - 1 },
-		{ high, low, high > low }, { high + 1, high + 1, LAST_ID - high - 1 }
+		{ high, low, high > low }, { high + 1, high + 1, SHARE_ROOT_ID - high - 1 }
 	};
 	text_cut(path, sizeof(path), "/proc/%d/%s", pid, name);
 	FILE *map = fopen(path, "we");

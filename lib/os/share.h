@@ -5,6 +5,9 @@
 
 #include <sys/stat.h>
 
+/* To show a file as root's would take CAP_SETFCAP, so root's have the last id instead. */
+#define SHARE_ROOT_ID 4294967294LL
+
 /* The mode by which a planner knows a directory that share_view_add has covered. */
 #define SHARE_COVER_MODE (S_ISVTX | 0555)
 

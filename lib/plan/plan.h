@@ -26,7 +26,9 @@ struct trap_name {
 	} kind;
 	bool existed;
 	const setting_vec *choices; /* or NULL. It is harmless as JSON with only these keys. */
+	const char *original;       /* or NULL. It is harmless as a copy of that file. */
 };
+typedef VEC(struct trap_name) trap_name_vec;
 
 /* Where a tree of the host is writable in the sandbox. */
 struct trap_view {
@@ -38,7 +40,7 @@ struct trap_view {
 struct trap_plan {
 	string_vec roots;     /* writable trees of the host */
 	string_vec git_roots; /* where every repository is protected */
-	VEC(struct trap_name) names;
+	trap_name_vec names;
 	VEC(struct trap_view) views;
 };
 
@@ -97,6 +99,7 @@ struct plan {
 	struct plan_stages *stages;
 	struct flat_plan flat;     /* what a supervisor gets of all this */
 	struct git_survey *survey; /* of the last project that a preset asked about */
+	struct git_owner *git_owners;
 };
 
 #define AUTO_PLAN __attribute__((cleanup(plan_drop)))

@@ -63,6 +63,7 @@ static int follow_link(struct walk *walk, const char *target, struct error *err)
 	struct arena *arena = &walk->plan->arena;
 	struct passed_link link = { .path = arena_copy(arena, walk->done, err),
 				    .target = arena_copy(arena, target, err),
+				    .rest = walk->rest,
 				    .hostile = link_is_hostile(walk) };
 	walk->rest = arena_format(arena, err, "%s/%s", target, walk->rest);
 	if (!link.path || !link.target || !walk->rest ||
@@ -145,6 +146,19 @@ int resolve_path(struct plan *plan, const char *path, struct resolved *out, stru
 	}
 	out->mode = st.st_mode;
 	return finish(&walk, PRESENT, err);
+}
+
+int resolve_ways(struct plan *plan, const char *path, string_vec *ways, struct error *err)
+{
+	struct resolved found;
+	if (resolve_path(plan, path, &found, err) < 0)
+		return -1;
+	VEC_EACH (link, &found.links) {
+		char *way = arena_format(&plan->arena, err, "%s/%s", link->path, link->rest);
+		if (!way || (path_clean(way) && vec_add(&plan->arena, ways, err, way) < 0))
+			return -1;
+	}
+	return found.presence == BLOCKED ? 0 : vec_add(&plan->arena, ways, err, found.path);
 }
 
 int resolved_add_landmarks(struct plan *plan, const struct resolved *found, bool whole,

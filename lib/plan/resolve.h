@@ -13,6 +13,7 @@ enum presence {
 struct passed_link {
 	const char *path;
 	const char *target;
+	const char *rest; /* of the path that was being resolved, after the link */
 	bool hostile;
 };
 
@@ -34,4 +35,8 @@ MUST_CHECK int resolved_add_landmarks(struct plan *plan, const struct resolved *
 /* PATH is absolute. The strings in OUT belong to PLAN. Fails only on a fault of the host, and
  * OUT's path is then where the fault is, or NULL. */
 MUST_CHECK int resolve_path(struct plan *plan, const char *path, struct resolved *out,
+			    struct error *err);
+
+/* Adds to WAYS each name that PATH has as it is resolved: at each link, and at the end. */
+MUST_CHECK int resolve_ways(struct plan *plan, const char *path, string_vec *ways,
 			    struct error *err);

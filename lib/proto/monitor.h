@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 /* The helper outlives an upgrade, and then starts the new programs. They refuse another version. */
-#define MONITOR_VERSION "3"
+#define MONITOR_VERSION "4"
 
 enum monitor_kind {
 	/* From the planner. */
@@ -62,6 +62,12 @@ enum monitor_kind {
 	/* From the broker. Returns a channel: each struct notifier_message that is sent there has
 	 * notify_command run, and is answered as for worker_result. */
 	MONITOR_NOTIFIER,
+	/* From the planner. TEXT is a uid, or a share that stands for its owner. Returns a channel,
+	 * on which comes a struct error, or that and the file of plan/git/owners.h. */
+	MONITOR_GIT_SETTINGS,
+	/* From the watcher: see traps/share_names.h. */
+	MONITOR_OPEN_NAMES, /* Returns a new fanotify group. */
+	MONITOR_READ_NAMES, /* Returns a file with that group's events, as read in the sandbox. */
 };
 
 struct notifier_message {
@@ -70,6 +76,9 @@ struct notifier_message {
 
 /* In an account's directory in STATE_DIR, or in USER_STATE_DIR. See netrules/budget_file.h. */
 #define BUDGETS_FILE "budgets"
+
+/* The most that MONITOR_READ_NAMES takes at once. */
+#define MONITOR_NAMES_SIZE (1 << 20)
 
 #define MONITOR_LOG_TAIL (1 << 20)
 

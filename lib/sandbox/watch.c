@@ -13,7 +13,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define EVENTS (IN_CREATE | IN_DELETE | IN_MOVE)
+/* Only a landmark matters when it is written in place. */
+#define EVENTS (IN_CREATE | IN_DELETE | IN_MOVE | IN_CLOSE_WRITE)
 
 /* One directory of the host, and where it shows. One number may have several. */
 struct watched {
@@ -149,8 +150,9 @@ static void note(const struct watch *watch, const struct inotify_event *event, c
 		VEC_EACH (landmark, &watch->plan->landmarks)
 			if (watch->stale && path_within(*landmark, path))
 				*watch->stale = true;
-		if (!rows_find(&watch->plan->paths, path) &&
-		    !rows_have_mount_beneath(&watch->plan->paths, path))
+		if (event->mask & IN_CLOSE_WRITE ||
+		    (!rows_find(&watch->plan->paths, path) &&
+		     !rows_have_mount_beneath(&watch->plan->paths, path)))
 			continue;
 		if (!*changed)
 			memcpy(changed, path, sizeof(path));

@@ -11,11 +11,14 @@ lib_traps_libtraps_la_SOURCES = \
 	lib/traps/journal.c lib/traps/journal.h \
 	lib/traps/link_copy.h \
 	lib/traps/link_watch.h \
+	lib/traps/named.c \
 	lib/traps/own_files.h \
 	lib/traps/records.c lib/traps/records.h \
+	lib/traps/relative_hooks.c \
 	lib/traps/repositories.c \
 	lib/traps/rule_list.c lib/traps/rule_list.h \
 	lib/traps/share_author.c \
+	lib/traps/share_names.h \
 	lib/traps/share_writes.c lib/traps/share_writes.h \
 	lib/traps/symlinks.c lib/traps/symlinks.h \
 	lib/traps/traps.c lib/traps/traps.h \
@@ -29,5 +32,7 @@ lib_traps_libtraps_la_SOURCES += \
 	lib/traps/link_watch.c \
 	lib/traps/own_files.c \
 	lib/traps/own_sockets.c \
-	lib/traps/share_file.c
+	lib/traps/share_file.c \
+	lib/traps/share_names.c \
+	lib/traps/share_placed.c
 endif

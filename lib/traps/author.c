@@ -185,6 +185,8 @@ enum author item_author(struct inspector *inspector, const struct item *item)
 		return author;
 	if ((inspector->first_scan || inspector->recovering) && is_old(inspector, item))
 		return AUTHOR_HOST;
+	if (inspector->named.adopting && !shared)
+		return AUTHOR_HOST;
 	if (shared)
 		return inspector->recovering ? by_last_run(inspector, item)
 					     : share_author(inspector, item);

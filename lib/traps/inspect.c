@@ -70,6 +70,17 @@ char *item_read(const struct item *item, size_t *size)
 	return fd < 0 ? NULL : file_read_fd(fd, item->name, CONTENT_LIMIT, size, &ignored);
 }
 
+bool item_leads_to(const struct item *item, const char *target, char path[PATH_MAX])
+{
+	char base[PATH_MAX];
+	text_cut(base, sizeof(base), "%s", item->path);
+	path_cut_name(base);
+	for (; text_starts_with(target, "../"); target += strlen("../"))
+		path_cut_name(base);
+	return text_format(path, PATH_MAX, "%s/%s", target[0] == '/' ? "" : base, target) == 0 &&
+	       path_clean(path);
+}
+
 static int accept_path(struct inspector *inspector, const struct item *item, struct error *err)
 {
 	const struct watcher_client *client = &inspector->client;
@@ -95,36 +106,38 @@ static int accept_path(struct inspector *inspector, const struct item *item, str
 
 int item_accept(struct inspector *inspector, const struct item *item, struct error *err)
 {
-	const struct watcher_client *client = &inspector->client;
 	if (accept_path(inspector, item, err) < 0)
 		return -1;
-	/* As the plan does, for a file that exists at the start. */
-	AUTO_FREE char *target = S_ISLNK(item->mode) && item->trap && client->protect &&
-						 item->trap->kind != TRAP_PARENT
-					 ? realpath(item->path, NULL)
-					 : NULL;
-	if (!target || !traps_is_writable(inspector->plan, target) ||
-	    path_within(item->path, target))
-		return 0;
-	return client->protect(client->arg, target, err);
+	return S_ISLNK(item->mode) && inspector->client.protect &&
+			       (item->trap || !inspector->first_scan)
+		       ? named_follow_link(inspector, item, err)
+		       : 0;
 }
 
 /* Some file systems ignore case. */
-static const struct trap_name *find_trap(const struct plan *plan, const char *path)
+bool trap_matches(const struct trap_name *trap, const char *path)
 {
-	const char *name = path_name(path);
-	size_t length = (size_t)(name - path) - 1;
+	size_t length = trap->dir_length;
+	if (strncasecmp(trap->path, path, length + 1) != 0)
+		return false;
+	return trap->kind == TRAP_GLOB
+		       ? fnmatch(trap->path + length + 1, path + length + 1, FNM_CASEFOLD) == 0
+		       : strcasecmp(trap->path, path) == 0;
+}
+
+const struct trap_name *trap_find(const struct inspector *inspector, const char *path)
+{
+	const trap_name_vec *lists[] = { &inspector->plan->traps.names, &inspector->named.names };
+	size_t length = (size_t)(path_name(path) - path) - 1;
 	const struct trap_name *parent = NULL;
-	VEC_EACH (trap, &plan->traps.names) {
-		if (trap->dir_length != length || strncasecmp(trap->path, path, length) != 0)
-			continue;
-		const char *wanted = trap->path + length + 1;
-		if (trap->kind == TRAP_GLOB ? fnmatch(wanted, name, FNM_CASEFOLD) != 0
-					    : strcasecmp(wanted, name) != 0)
-			continue;
-		if (trap->kind != TRAP_PARENT)
-			return trap;
-		parent = trap;
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		VEC_EACH (trap, lists[i]) {
+			if (trap->dir_length != length || !trap_matches(trap, path))
+				continue;
+			if (trap->kind != TRAP_PARENT)
+				return trap;
+			parent = trap;
+		}
 	}
 	return parent;
 }
@@ -136,7 +149,19 @@ static bool holds_choices(const struct item *item)
 	return text && content_is_choices(text, size, item->trap->choices);
 }
 
-static int inspect_trap(struct inspector *inspector, struct item *item, struct error *err)
+/* git creates a file empty, and then fills it. */
+static bool is_copy(const struct item *item)
+{
+	struct error ignored;
+	size_t size = 0;
+	size_t wanted = 0;
+	AUTO_FREE char *text = item->trap->original ? item_read(item, &size) : NULL;
+	AUTO_FREE char *original =
+		text ? file_read(item->trap->original, CONTENT_LIMIT, &wanted, &ignored) : NULL;
+	return original && (size == 0 || (size == wanted && memcmp(text, original, size) == 0));
+}
+
+int inspect_trap(struct inspector *inspector, struct item *item, struct error *err)
 {
 	int found = item_open(inspector, item, err);
 	if (found <= 0 || (item->trap->kind == TRAP_PARENT && !S_ISLNK(item->mode)))
@@ -144,7 +169,7 @@ static int inspect_trap(struct inspector *inspector, struct item *item, struct e
 	enum author author = item_author(inspector, item);
 	if (author == AUTHOR_SETTLED)
 		return 0;
-	bool harmless = holds_choices(item);
+	bool harmless = holds_choices(item) || is_copy(item);
 	/* The host is still writing it. */
 	if (harmless && item->change == CHANGE_CREATED && author != AUTHOR_SANDBOX)
 		return 0;
@@ -233,14 +258,15 @@ int inspect(void *arg, const char *path, bool is_dir, enum change change, struct
 		return 0;
 	if (!is_dir && share_inspect_within(inspector, path, change, err) < 0)
 		return -1;
-	AUTO_ITEM struct item item = { path, .change = change,
-				       .trap = find_trap(inspector->plan, path) };
+	AUTO_ITEM struct item item = { path, .change = change, .trap = trap_find(inspector, path) };
 	if (item.trap && inspect_trap(inspector, &item, err) < 0)
 		return -1;
 	if ((item.trap && item.trap->kind != TRAP_PARENT) ||
 	    !within_any(&inspector->plan->traps.git_roots, path))
 		return 0;
-	return repository_inspect(inspector, path, change, err);
+	if (repository_inspect(inspector, path, change, err) < 0)
+		return -1;
+	return is_dir ? 0 : relative_hooks_inspect(inspector, path, change, err);
 }
 
 bool inspect_wants(void *arg, const char *path)

@@ -1,6 +1,7 @@
 /* Inside lib/traps: what is done about one name that a watch reports. */
 #pragma once
 
+#include "plan/git/survey.h"
 #include "proto/guard_paths.h"
 #include "traps/calls.h"
 #include "traps/journal.h"
@@ -22,6 +23,20 @@ enum evidence {
 	EVIDENCE_JOURNAL, /* the times of a one-shot run that was killed */
 };
 
+/* What named.c has added to the plan's names. Starts zeroed. */
+struct named {
+	struct arena arena;
+	trap_name_vec names;
+	bool adopting; /* what has those names is being inspected, and is the host's */
+};
+
+/* The relative paths of hooks and scripts in git's settings. Starts zeroed. */
+struct relative_hooks {
+	struct arena arena;
+	git_hooks_vec global;
+	git_hooks_vec own; /* from the settings of the host's repositories */
+};
+
 struct inspector {
 	const struct plan *plan;
 	struct watcher_client client;
@@ -33,6 +48,9 @@ struct inspector {
 	bool blames_sandbox; /* for all that no record says is the host's */
 	struct journal_times times;
 	long long drained_ns; /* all that happened before has been inspected */
+	long long quiet_ns;   /* nothing that is still to be inspected happened before */
+	struct named named;
+	struct relative_hooks relative;
 	struct unlocked unlocked;
 	struct records records;
 	struct records targets;     /* of the ".git" files that were there at the start */
@@ -68,6 +86,14 @@ int inspect(void *arg, const char *path, bool is_dir, enum change change, struct
 bool inspect_wants(void *arg, const char *path);
 int inspect_losses(void *arg, struct error *err);
 
+/* The part of inspect for an ITEM that has a trap. It opens ITEM. */
+MUST_CHECK int inspect_trap(struct inspector *inspector, struct item *item, struct error *err);
+
+bool trap_matches(const struct trap_name *trap, const char *path);
+
+/* Returns NULL if PATH is no such name. */
+const struct trap_name *trap_find(const struct inspector *inspector, const char *path);
+
 /* Reads again each file that the sandbox may have changed with no event, through a descriptor or a
  * mapping that it holds. */
 MUST_CHECK int inspect_writable(struct inspector *inspector, struct error *err);
@@ -78,6 +104,10 @@ void item_close(struct item *item);
 
 /* ITEM's content, which the caller frees; or NULL if it is no small, readable, regular file. */
 char *item_read(const struct item *item, size_t *size);
+
+/* Fills PATH with where TARGET leads from ITEM's directory, if no symlink is on the way. Returns
+ * false if that cannot be told from the text. */
+bool item_leads_to(const struct item *item, const char *target, char path[PATH_MAX]);
 
 /* Notes that ITEM is the host's, and has it protected. */
 MUST_CHECK int item_accept(struct inspector *inspector, const struct item *item, struct error *err);
@@ -102,6 +132,28 @@ bool share_has_written(const struct inspector *inspector, const struct item *ite
 MUST_CHECK int share_inspect_within(struct inspector *inspector, const char *path,
 				    enum change change, struct error *err);
 
+/* share_placed.c, on Linux */
+
+bool share_placed_by_host(const struct inspector *inspector, const struct item *item);
+
+/* named.c */
+
+/* Protects what is obeyed through LINK, which is the host's. */
+MUST_CHECK int named_follow_link(struct inspector *inspector, const struct item *link,
+				 struct error *err);
+
+/* Protects what the host's settings in GIT_DIR name. */
+MUST_CHECK int named_survey(struct inspector *inspector, const char *git_dir, struct error *err);
+
+/* relative_hooks.c */
+
+MUST_CHECK int relative_hooks_add(struct relative_hooks *relative, const struct git_survey *survey,
+				  struct error *err);
+
+/* Inspects PATH if one of them names it, or all that they name if PATH has made a work tree. */
+MUST_CHECK int relative_hooks_inspect(struct inspector *inspector, const char *path,
+				      enum change change, struct error *err);
+
 /* aside.c */
 
 /* Renames ITEM, and tells the client. */
@@ -120,3 +172,8 @@ void item_clear_set_id(const struct inspector *inspector, const struct item *ite
 /* Inspects PATH if it is a part of a repository that git obeys, or makes a directory one. */
 MUST_CHECK int repository_inspect(struct inspector *inspector, const char *path, enum change change,
 				  struct error *err);
+
+/* Finds where ITEM, a ".git" that is no directory, leads git. Returns 1 if that PATH is watched, 0
+ * if it leads nowhere, and otherwise -1. */
+int repository_read_pointer(const struct inspector *inspector, const struct item *item,
+			    char path[PATH_MAX]);

@@ -76,24 +76,16 @@ static int check_commondir(struct inspector *inspector, struct item *item, struc
 		       : item_set_aside(inspector, item, err);
 }
 
-/* Finds where TARGET leads from ITEM's directory, if no symlink is on the way. Returns whether that
- * PATH is watched. */
+/* As item_leads_to, and returns whether that PATH is watched. */
 static bool follow(const struct inspector *inspector, const struct item *item, const char *target,
 		   char path[PATH_MAX])
 {
-	char base[PATH_MAX];
-	text_cut(base, sizeof(base), "%s", item->path);
-	path_cut_name(base);
-	for (; text_starts_with(target, "../"); target += strlen("../"))
-		path_cut_name(base);
-	return text_format(path, PATH_MAX, "%s/%s", target[0] == '/' ? "" : base, target) == 0 &&
-	       path_clean(path) && within_any(&inspector->plan->traps.git_roots, path);
+	return item_leads_to(item, target, path) &&
+	       within_any(&inspector->plan->traps.git_roots, path);
 }
 
-/* Finds where ITEM, a ".git" that is no directory, leads git. Returns 1 if that PATH is watched, 0
- * if it leads nowhere, and otherwise -1. */
-static int read_pointer(const struct inspector *inspector, const struct item *item,
-			char path[PATH_MAX])
+int repository_read_pointer(const struct inspector *inspector, const struct item *item,
+			    char path[PATH_MAX])
 {
 	char link[PATH_MAX] = "";
 	AUTO_FREE char *line = read_line(item);
@@ -109,6 +101,9 @@ static bool holds_protected(const struct inspector *inspector, const char *tree)
 {
 	const struct record *record = NULL;
 	VEC_EACH (trap, &inspector->plan->traps.names)
+		if (path_within(trap->path, tree))
+			return true;
+	VEC_EACH (trap, &inspector->named.names)
 		if (path_within(trap->path, tree))
 			return true;
 	LIST_FOREACH (record, &inspector->records.all, link)
@@ -131,7 +126,7 @@ static bool is_own_work_tree(struct inspector *inspector, const struct item *con
 	if (!follow(inspector, config, value, tree) ||
 	    text_format(path, sizeof(path), "%s/.git", tree) < 0 ||
 	    item_open(inspector, &pointer, &ignored) <= 0 ||
-	    read_pointer(inspector, &pointer, back) <= 0)
+	    repository_read_pointer(inspector, &pointer, back) <= 0)
 		return false;
 	text_cut(path, sizeof(path), "%s", config->path);
 	path_cut_name(path);
@@ -209,7 +204,7 @@ static int check_content(struct inspector *inspector, struct item *item, struct 
 static int check_pointer(struct inspector *inspector, struct item *item, struct error *err)
 {
 	char path[PATH_MAX];
-	int leads = read_pointer(inspector, item, path);
+	int leads = repository_read_pointer(inspector, item, path);
 	AUTO_CLOSE int dir =
 		leads > 0 ? file_open_direct(AT_FDCWD, path, O_PATH | O_DIRECTORY) : -1;
 	return leads == 0 || (leads > 0 && (dir >= 0 || errno == ENOENT))
@@ -340,6 +335,20 @@ static const struct part {
 	{ "rebase-merge", check_link }, { "sequencer", check_link },
 };
 
+/* The host may have named new hooks or scripts in ITEM, or have added a work tree by it. */
+static int follow_settings(struct inspector *inspector, const struct item *item, struct error *err)
+{
+	char dir[PATH_MAX];
+	const struct record *record = records_find(&inspector->records, item->path);
+	if (inspector->first_scan || !inspector->client.protect || !record || record->gone ||
+	    record->standing != STANDING_PROTECTED ||
+	    !identity_is_same(&record->identity, &item->identity))
+		return 0;
+	text_cut(dir, sizeof(dir), "%s", item->path);
+	path_cut_name(dir);
+	return named_survey(inspector, dir, err);
+}
+
 static int inspect_part(struct inspector *inspector, const char *path, const struct part *part,
 			enum change change, struct error *err)
 {
@@ -349,7 +358,11 @@ static int inspect_part(struct inspector *inspector, const char *path, const str
 		return found;
 	if (S_ISDIR(item.mode))
 		return part->check == check_hook ? inspect_hooks(inspector, &item, err) : 0;
-	return judge(inspector, &item, part->check, err);
+	if (judge(inspector, &item, part->check, err) < 0)
+		return -1;
+	return part->check == check_content || part->check == check_commondir
+		       ? follow_settings(inspector, &item, err)
+		       : 0;
 }
 
 /* The name LAST may have made DIR a git directory. If the sandbox has put it there, it answers for
@@ -385,7 +398,7 @@ static int inspect_way(struct inspector *inspector, const char *path, enum chang
 static int watch_way(struct inspector *inspector, const struct item *item, struct error *err)
 {
 	char path[PATH_MAX];
-	if (read_pointer(inspector, item, path) <= 0)
+	if (repository_read_pointer(inspector, item, path) <= 0)
 		return 0;
 	if (records_put(&inspector->targets, path, &item->identity, STANDING_ACCEPTED, err) < 0)
 		return -1;

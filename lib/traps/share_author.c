@@ -1,6 +1,6 @@
 /* Tells the sandbox's files from the owner's in a share. A file is the owner's if it is new, and
- * the sandbox has not written it. A symlink, and an old file that gets a protected name, leave no
- * such evidence, and count as the sandbox's. A directory goes by the first file in it. */
+ * the sandbox has not written it. A symlink, and an old file that gets a protected name, must
+ * have been put there by the host. A directory goes by the first file in it. */
 #include "traps/inspector.h"
 
 #include "base/file.h"
@@ -117,16 +117,23 @@ bool share_by_records(struct inspector *inspector, const struct item *item, enum
 enum author share_author(struct inspector *inspector, const struct item *item)
 {
 	struct error ignored;
-	if (S_ISDIR(item->mode) && item->trap && inspector->obeyed_dirs.count < DIRECTORY_LIMIT &&
-	    records_put(&inspector->obeyed_dirs, item->path, &item->identity, STANDING_HARMLESS,
-			&ignored) == 0)
+	bool obeyed_dir = S_ISDIR(item->mode) && item->trap &&
+			  inspector->obeyed_dirs.count < DIRECTORY_LIMIT &&
+			  records_put(&inspector->obeyed_dirs, item->path, &item->identity,
+				      STANDING_HARMLESS, &ignored) == 0;
+	if (inspector->named.adopting)
+		return AUTHOR_HOST;
+	if (obeyed_dir)
 		return AUTHOR_SETTLED;
 	/* One that has a record stays writable, and the sandbox may have it open. */
-	if (!S_ISREG(item->mode) || find_record(inspector, item))
+	if (S_ISDIR(item->mode) || find_record(inspector, item))
 		return AUTHOR_SANDBOX;
 	/* A move from a directory that is not watched yet seems to come from outside too. */
-	return is_fresh(inspector, item) || item->change == CHANGE_MOVED_IN
-		       ? by_writes(inspector, item)
+	if (S_ISREG(item->mode) && share_writes_know(&item->identity) &&
+	    (is_fresh(inspector, item) || item->change == CHANGE_MOVED_IN))
+		return by_writes(inspector, item);
+	return !ON_MACOS && is_marked(inspector, item) && share_placed_by_host(inspector, item)
+		       ? AUTHOR_HOST
 		       : AUTHOR_SANDBOX;
 }
 

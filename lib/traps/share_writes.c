@@ -161,6 +161,6 @@ bool share_writes_is_guarded(const struct identity *file)
 
 bool share_writes_guards(const struct identity *file)
 {
-	return share_writes_know(file) && !share_writes_made(file) &&
-	       (share_writes_is_guarded(file) || clock_real_ns() - file->changed_ns < YOUNG_NS);
+	bool young = share_writes_know(file) && clock_real_ns() - file->changed_ns < YOUNG_NS;
+	return !share_writes_made(file) && (young || share_writes_is_guarded(file));
 }

@@ -40,6 +40,7 @@ struct tree_watch {
 	size_t count;
 	size_t limit;
 	long long added_ms;
+	const char *reported;
 	unsigned cookies[64]; /* of the latest moves that started in the trees */
 	size_t cookie_count;
 	char *events; /* read from the kernel; those from `taken` to `size` are yet to be reported
@@ -294,6 +295,21 @@ static bool is_departure(const struct tree_watch *watch, const struct inotify_ev
 	return watch->taken == watch->size || next->cookie != event->cookie;
 }
 
+static int report(struct tree_watch *watch, const char *path, bool deeper, enum change change,
+		  unsigned interest, struct error *err)
+{
+	if (watch->client.changed(watch->client.arg, path, deeper, change, interest, err) < 0)
+		return -1;
+	if (!deeper || change == CHANGE_GONE)
+		return 0;
+	/* Someone else's directory may have been opened to the caller. */
+	if (change == CHANGE_ATTRIBUTES)
+		return watch->complete ? walk_tree((struct walk){ watch, .only_new = true }, path,
+						   interest, err)
+				       : 0;
+	return walk_tree((struct walk){ watch, .change = change }, path, interest, err);
+}
+
 static int take_event(struct tree_watch *watch, const struct inotify_event *event,
 		      struct error *err)
 {
@@ -316,16 +332,10 @@ static int take_event(struct tree_watch *watch, const struct inotify_event *even
 	if (deeper && event->mask & IN_MOVED_TO &&
 	    watch->client.changed(watch->client.arg, path, true, CHANGE_GONE, interest, err) < 0)
 		return -1;
-	if (watch->client.changed(watch->client.arg, path, deeper, change, interest, err) < 0)
-		return -1;
-	if (!deeper || change == CHANGE_GONE)
-		return 0;
-	/* Someone else's directory may have been opened to the caller. */
-	if (change == CHANGE_ATTRIBUTES)
-		return watch->complete ? walk_tree((struct walk){ watch, .only_new = true }, path,
-						   interest, err)
-				       : 0;
-	return walk_tree((struct walk){ watch, .change = change }, path, interest, err);
+	watch->reported = change < CHANGE_WRITTEN ? path : NULL;
+	int result = report(watch, path, deeper, change, interest, err);
+	watch->reported = NULL;
+	return result;
 }
 
 int tree_watch_read_ahead(struct tree_watch *watch, struct error *err)
@@ -386,6 +396,18 @@ struct tree_watch *tree_watch_new(const string_vec *roots, const struct tree_wat
 int tree_watch_fd(const struct tree_watch *watch)
 {
 	return watch->fd;
+}
+
+const char *tree_watch_reported(const struct tree_watch *watch)
+{
+	return watch->reported;
+}
+
+bool tree_watch_is_idle(const struct tree_watch *watch)
+{
+	int waiting = 0;
+	return watch->fd >= 0 && watch->size == 0 && ioctl(watch->fd, FIONREAD, &waiting) == 0 &&
+	       waiting == 0;
 }
 
 bool tree_watch_is_complete(const struct tree_watch *watch)

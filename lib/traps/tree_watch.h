@@ -56,6 +56,13 @@ MUST_CHECK int tree_watch_drain(struct tree_watch *watch, struct error *err);
  * be called from `changed`. On Linux. */
 MUST_CHECK int tree_watch_read_ahead(struct tree_watch *watch, struct error *err);
 
+/* For `changed`: the name that the kernel says has been made or moved, and which is or holds PATH;
+ * or NULL. */
+const char *tree_watch_reported(const struct tree_watch *watch);
+
+/* Whether all that has happened has been reported. */
+bool tree_watch_is_idle(const struct tree_watch *watch);
+
 /* If not, some directory has no watch, and the client must scan again and again. */
 bool tree_watch_is_complete(const struct tree_watch *watch);
 

@@ -4,8 +4,10 @@
 #include "base/clock.h"
 #include "base/platform.h"
 #include "plan/rules.h"
+#include "plan/shares.h"
 #include "traps/follow.h"
 #include "traps/link_watch.h"
+#include "traps/share_names.h"
 
 #include <event2/event.h>
 #include <string.h>
@@ -22,6 +24,8 @@
 /* A running call is asked after at once, and then ever less often. */
 #define POLL_MIN_MS 1
 #define POLL_MAX_MS 64
+/* An idle watcher hears of a change within this time. */
+#define WAKE_MS 250
 /* Scans take at most this share of the time. */
 #define SCAN_SHARE 10
 
@@ -44,6 +48,7 @@ struct watcher {
 	long long poll_ms;
 	long long look_ms; /* how long the last tick took */
 	long long next_scan_ms;
+	bool is_idle; /* in a share, as of the last piece of work */
 	bool told_of_scans;
 	bool has_failed; /* so events may have been lost */
 };
@@ -88,9 +93,12 @@ static int scan(struct watcher *watcher, struct error *err)
 static int drain(struct watcher *watcher, struct error *err)
 {
 	long long now_ns = calls_now_ns();
-	if (tree_watch_drain(watcher->inspector.watch, err) < 0)
+	struct inspector *inspector = &watcher->inspector;
+	inspector->quiet_ns = (watcher->is_idle ? now_ns : inspector->drained_ns) - WAKE_MS * MS;
+	watcher->is_idle = false;
+	if (tree_watch_drain(inspector->watch, err) < 0)
 		return -1;
-	watcher->inspector.drained_ns = now_ns;
+	inspector->drained_ns = now_ns;
 	return 0;
 }
 
@@ -114,6 +122,8 @@ static int conclude(struct watcher *watcher, int result, struct error *err)
 	watcher->has_failed |= result < 0;
 	if (watcher->inspector.watch && !watcher->inspector.first_scan)
 		renew_journal(&watcher->inspector);
+	watcher->is_idle = watcher->inspector.plan->flat.shares.count > 0 &&
+			   watcher->inspector.watch && tree_watch_is_idle(watcher->inspector.watch);
 	return result;
 }
 
@@ -144,8 +154,11 @@ static int on_change(void *arg, const char *path, bool is_dir, enum change chang
 	/* Reading a closed file changes its mode for a moment, and that must not count. */
 	if (interest & INTEREST_NOTED && change != CHANGE_ATTRIBUTES)
 		watcher->inspector.client.changed();
-	if (!ON_MACOS && !is_dir && change != CHANGE_FOUND && change < CHANGE_WRITTEN)
-		link_watch_notice(path);
+	if (!ON_MACOS && change != CHANGE_FOUND && change < CHANGE_WRITTEN) {
+		share_names_keep_up();
+		if (!is_dir)
+			link_watch_notice(path);
+	}
 	if (interest & INTEREST_FOLLOW && watcher->follow &&
 	    follow_change(watcher->follow, path, change, watcher->inspector.drained_ns, err) < 0)
 		return -1;
@@ -161,6 +174,8 @@ static unsigned wants(void *arg, const char *dir, unsigned above)
 	VEC_EACH (root, &inspector->plan->traps.roots)
 		traps |= strcmp(*root, dir) == 0;
 	traps = traps && inspect_wants(inspector, dir);
+	if (!ON_MACOS && traps && shares_hold(inspector->plan, dir))
+		share_names_watch(dir);
 	bool noted = inspector->client.noted && within_any(inspector->client.noted, dir);
 	bool follows = watcher->follow && follow_wants(watcher->follow, dir,
 						       inspector->first_scan && !traps && !noted &&
@@ -182,6 +197,10 @@ static int open_watch(struct watcher *watcher, const string_vec *roots, struct e
 	struct inspector *inspector = &watcher->inspector;
 	struct tree_watch_client client = { on_change, wants,   on_scan,
 					    on_name,   watcher, &inspector->unlocked };
+	for (const struct git_survey *survey = inspector->plan->survey; survey;
+	     survey = survey->next)
+		if (relative_hooks_add(&inspector->relative, survey, err) < 0)
+			return -1;
 	inspector->watch = tree_watch_new(roots, &client, err);
 	return inspector->watch ? 0 : -1;
 }
@@ -356,6 +375,8 @@ static void release(struct watcher *watcher)
 	records_free(&watcher->inspector.records);
 	records_free(&watcher->inspector.targets);
 	records_free(&watcher->inspector.obeyed_dirs);
+	arena_free(&watcher->inspector.named.arena);
+	arena_free(&watcher->inspector.relative.arena);
 	follow_free(watcher->follow);
 	arena_free(&watcher->arena);
 	free(watcher);

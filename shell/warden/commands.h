@@ -17,7 +17,8 @@ command_main command_add, command_allow, command_check, command_deny, command_do
 	command_reload, command_remove, command_setup, command_status, command_stop,
 	command_suggest, command_thaw, command_unlock, command_watch, command_share,
 	command_unshare, command_report, command_checkpoint, command_diff, command_undo,
-	command_timed_checkpoint, command_notifier, command_secret, command_use, command_firewall;
+	command_timed_checkpoint, command_notifier, command_secret, command_use, command_firewall,
+	command_git_settings;
 
 /* Prints ERR, and is EXIT_FAILURE. */
 int command_fail(const struct error *err);

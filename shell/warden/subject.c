@@ -9,6 +9,7 @@
 #include "os/share.h"
 #include "plan/build.h"
 #include "plan/shares.h"
+#include "shell/warden/git_settings.h"
 #include "syscalls/confine.h"
 
 #include <err.h>
@@ -119,13 +120,13 @@ static int enter_view(const struct policy *policy, struct error *err)
 }
 #endif
 
-int subject_take_file_rights(const struct policy *policy, struct error *err)
+int subject_take_file_rights(struct policy *policy, struct error *err)
 {
 	const struct account *account = &policy->account;
 	if (geteuid() != 0 || account->uid == 0 || policy->use != POLICY_ACCOUNT)
 		return 0;
 #if !ON_MACOS
-	if (enter_view(policy, err) < 0)
+	if (!(policy->monitor = git_settings_serve(err)) || enter_view(policy, err) < 0)
 		return -1;
 #endif
 	if (privileges_leave_root(account, err) < 0 ||

@@ -38,4 +38,4 @@ MUST_CHECK int plan_print(FILE *out, const struct plan *plan, bool json, struct 
 
 /* If root is to plan an account's POLICY, leaves it for good only the account's rights over files,
  * and a view of its own in which each share is mounted, writable and with no mask. */
-MUST_CHECK int subject_take_file_rights(const struct policy *policy, struct error *err);
+MUST_CHECK int subject_take_file_rights(struct policy *policy, struct error *err);

@@ -17,8 +17,7 @@ setup() {
 
 # /srv/work, which the confined account can write, with two repositories of the ordinary account's.
 lend_repositories() {
-	# The owner's settings are read with the account's rights, so not in Debian 13's closed homes.
-	chmod 755 /home/plain
+	chmod 700 /home/plain
 	install -d -o plain -g agent -m 2775 /srv/work
 	as_plain 'umask 002; cd /srv/work; git init -q --shared app; git init -q --bare --shared hub'
 	as_agent 'git config --global safe.directory "*"'

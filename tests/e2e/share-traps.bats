@@ -15,28 +15,6 @@ setup() {
 	inside true
 }
 
-# Returns once the watcher has dealt with all that has happened so far.
-settle() {
-	inside 'echo {} >opencode.json'
-	wait_for rm "$APP/opencode.json.warden-aside"
-}
-
-set_aside() {
-	(cd "$APP" && find . -name '*.warden-aside*' | sed 's/^..//; s/.warden-aside//' | sort | xargs)
-}
-
-# hold SCRIPT1 SCRIPT2: runs the first inside, and in the same shell the second at `release`.
-hold() {
-	inside "rm -f /tmp/held /tmp/go /tmp/gone; mkfifo /tmp/go
-		{ $1; touch /tmp/held; read -r </tmp/go; $2; touch /tmp/gone; } </dev/null >/dev/null 2>&1 &"
-	wait_for inside 'test -e /tmp/held'
-}
-
-release() {
-	inside 'echo >/tmp/go'
-	wait_for inside 'test -e /tmp/gone'
-}
-
 @test "the owner's new settings and hooks stay, and become read-only" {
 	owner 'mkdir .vscode .idea && echo {} >.vscode/tasks.json && echo text >.idea/workspace.xml
 		touch .envrc && echo {} >draft && mv draft .mcp.json && git config core.editor vim

@@ -194,20 +194,3 @@ refused() {
 	run -0 as_plain 'cd app && warden exec -- grep -l text .env .env.example'
 	output_is .env.example
 }
-
-@test "hooks that only the owner's global git settings name are not shared unprotected" {
-	owner 'mkdir .githooks && git config --global core.hooksPath .githooks'
-	run -1 warden share agent "$APP"
-	output_has 'run "git config core.hooksPath .githooks" in it'
-	run -2 as_agent "ls $APP"
-	output_has 'No such file or directory'
-	owner 'git config core.hooksPath .githooks'
-	warden share agent "$APP"
-	run -1 inside 'echo planted >.githooks/pre-commit'
-	output_has 'Read-only file system'
-
-	reset_shares
-	owner 'git config --global core.hooksPath "~/hooks"'
-	warden share agent "$APP"
-	owner 'git config --global --unset core.hooksPath'
-}

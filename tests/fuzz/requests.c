@@ -94,7 +94,8 @@ int __wrap_sandbox_amend(struct sandbox *sandbox, const struct flat_plan *old, s
 int __wrap_service_in_child(struct service_call *call, service *step, struct error *err)
 {
 	(void)step;
-	if (call->request->kind == MONITOR_SOCKET_TABLE)
+	if (call->request->kind == MONITOR_SOCKET_TABLE ||
+	    call->request->kind == MONITOR_READ_NAMES)
 		require_from(PARTY_PLANNER, PHASE_WATCH | PHASE_LAST_LOOK);
 	else
 		require_from(PARTY_BROKER, PHASE_SERVE);
@@ -116,9 +117,13 @@ int __wrap_worker_spawn(struct worker *worker, const struct worker_program *prog
 	(void)worker;
 	if (asker && strcmp(program->argv[1], "timed-checkpoint") == 0)
 		require_from(PARTY_PLANNER, PHASE_WATCH | PHASE_LAST_LOOK);
+	else if (asker && strcmp(program->argv[1], "git-settings") == 0)
+		require_from(PARTY_PLANNER, PHASE_SEARCH);
 	else if (asker)
-		require_from(PARTY_BROKER,
-			     strcmp(program->argv[1], "notifier") == 0 ? PHASE_SERVE : 0);
+		require_from(PARTY_BROKER, strcmp(program->argv[1], "notifier") == 0 ||
+							   strcmp(program->argv[1], "expire") == 0
+						   ? PHASE_SERVE
+						   : 0);
 	return fail(err, NO_REMEDY, "%s is not started", program->argv[0]);
 }
 

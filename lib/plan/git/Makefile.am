@@ -8,6 +8,8 @@ lib_plan_libplan_la_SOURCES += \
 	lib/plan/git/home_files.c lib/plan/git/home_files.h \
 	lib/plan/git/home_shown.c \
 	lib/plan/git/keys.c lib/plan/git/keys.h \
+	lib/plan/git/owners.c lib/plan/git/owners.h \
+	lib/plan/git/owners_read.c \
 	lib/plan/git/projects.c lib/plan/git/projects.h \
 	lib/plan/git/rewrite.c lib/plan/git/rewrite.h \
 	lib/plan/git/settings.c lib/plan/git/settings.h \

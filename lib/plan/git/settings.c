@@ -5,6 +5,7 @@
 #include "plan/git/config.h"
 #include "plan/git/files.h"
 #include "plan/git/keys.h"
+#include "plan/git/owners.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -19,7 +20,12 @@ static const char *expand_home(struct git_survey *survey, const char *value)
 {
 	struct account other;
 	struct error unknown;
+	const struct git_owner *owner = NULL;
+	if (value[0] == '~' && git_owner_find(survey, &owner) < 0)
+		return NULL;
 	const char *home = value[0] == '~' ? survey->plan->policy.account.home : "";
+	if (owner && owner->home)
+		home = owner->home;
 	int length = value[0] == '~' ? (int)strcspn(value, "/") : 0;
 	if (length > 1) {
 		char name[ACCOUNT_NAME_SIZE];
@@ -107,7 +113,7 @@ int git_settings_read(struct git_survey *survey, const char *path)
 	return 0;
 }
 
-/* The git that runs outside an account's sandbox is that of the repository's owner. */
+/* Where root does not plan, as for a one-shot login, they can be read only in an open home. */
 static const char *owners_home(const struct git_survey *survey, struct account *owner)
 {
 	struct stat st;
@@ -118,14 +124,32 @@ static const char *owners_home(const struct git_survey *survey, struct account *
 	return found ? owner->home : NULL;
 }
 
+static int add_owners(struct git_survey *survey, const struct git_owner *owner)
+{
+	survey->incomplete |= owner->incomplete;
+	VEC_EACH (hooks, &owner->hooks)
+		if (vec_add(&survey->plan->arena, &survey->hooks, survey->err, *hooks) < 0)
+			return -1;
+	VEC_EACH (path, &owner->obeyed)
+		if (git_note(survey, &survey->obeyed, *path) < 0)
+			return -1;
+	return 0;
+}
+
+/* The git that runs outside an account's sandbox is that of the repository's owner. */
 int git_settings_read_global(struct git_survey *survey)
 {
+	const struct git_owner *told = NULL;
+	if (git_owner_find(survey, &told) < 0 || (told && add_owners(survey, told) < 0))
+		return -1;
 	const struct policy *policy = &survey->plan->policy;
 	bool is_caller = policy->use == POLICY_EXEC;
 	struct account owner;
 	/* Nobody outside the sandbox obeys a confined account's own settings, and with those it
 	 * could use up the budget before the owner's are read. */
-	const char *home = is_caller ? policy->account.home : owners_home(survey, &owner);
+	const char *home = is_caller ? policy->account.home
+			   : told    ? NULL
+				     : owners_home(survey, &owner);
 	const char *const places[][2] = {
 		{ "/etc", "gitconfig" },
 		{ "/usr/local/etc", "gitconfig" },

@@ -5,6 +5,7 @@
 #include "plan/git/config.h"
 #include "plan/git/files.h"
 #include "plan/git/settings.h"
+#include "plan/shares.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -220,13 +221,38 @@ static int walk(struct git_survey *survey)
 	return 0;
 }
 
+/* The second directory is the repository of a linked worktree. */
+static int read_settings(struct git_survey *survey)
+{
+	const char *dir = survey->project;
+	if (git_note(survey, &survey->dirs, dir) < 0 || visit_dir(survey, 0) < 0 ||
+	    git_settings_read(survey, git_join(survey, dir, "config.worktree")) < 0)
+		return -1;
+	if (survey->dirs.count == 1)
+		return 0;
+	return git_settings_read(survey, git_join(survey, survey->dirs.items[1], "config"));
+}
+
+static int find_hooks(struct git_survey *survey)
+{
+	survey->own_hooks = survey->hooks.count;
+	return git_attempt(survey, git_settings_read_global) < 0
+		       ? -1
+		       : git_attempt(survey, git_settings_find_hooks);
+}
+
+int git_survey_settings(struct git_survey *survey)
+{
+	return git_attempt(survey, read_settings) < 0 ? -1 : find_hooks(survey);
+}
+
 int git_survey_run(struct git_survey *survey)
 {
 	if (git_attempt(survey, walk) < 0)
 		return -1;
-	if (survey->trees.count + survey->dirs.count == 0)
+	/* Settings can name a script in a share that holds no repository. */
+	if (survey->trees.count + survey->dirs.count == 0 &&
+	    !shares_hold(survey->plan, survey->project))
 		return 0;
-	return git_attempt(survey, git_settings_read_global) < 0
-		       ? -1
-		       : git_attempt(survey, git_settings_find_hooks);
+	return find_hooks(survey);
 }

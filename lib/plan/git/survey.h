@@ -14,6 +14,7 @@ struct git_hooks {
 	const char *written; /* perhaps relative */
 	bool is_program;
 };
+typedef VEC(struct git_hooks) git_hooks_vec;
 
 /* What the search for nested repositories has found: a ".git" or a "HEAD", with its S_IFMT bits; or
  * with TYPE 0 a directory that cannot be read. */
@@ -38,7 +39,8 @@ struct git_survey {
 	string_vec configs;         /* the files that were read as configuration */
 	string_vec shared;          /* the repository outside the project that is granted, if any */
 	string_vec branches;        /* the files of other branches */
-	VEC(struct git_hooks) hooks;
+	git_hooks_vec hooks;
+	size_t own_hooks;     /* the rest are from global settings */
 	bool worktree_config; /* git reads config.worktree */
 	bool incomplete;      /* it passed a limit, so the lists may lack anything */
 	size_t spent;
@@ -51,3 +53,7 @@ MUST_CHECK int git_survey_add_tree(struct git_survey *survey, const char *dir, c
 /* Fills SURVEY, in which the caller has set the fields before `marks`. Unless it protects all, it
  * starts only from a repository that someone else owns, and protects all if that is PROJECT. */
 MUST_CHECK int git_survey_run(struct git_survey *survey);
+
+/* The same for only the settings that hold in the git directory PROJECT, and its one work tree. It
+ * searches for no other, so the sandbox has no say in what it finds. */
+MUST_CHECK int git_survey_settings(struct git_survey *survey);

@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
-#include "base/tool.h"
 #include "plan/shares.h"
 #include "policy/sensitive.h"
 #include "shell/warden/checkpoint/checkpoint.h"
@@ -17,13 +16,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define GIT "/usr/bin/git"
-
 struct share {
 	struct account account;
 	char dir[PATH_MAX];
 	char as_read[SHARE_READ_SIZE]; /* DIR, as filesystem.read has it */
-	uid_t owner;
 	bool read_only;
 	bool was_writable; /* shared so already, with a checkpoint that must stay the last */
 };
@@ -68,43 +64,7 @@ static int find_dir(struct share *share, const char *given, struct error *err)
 	    readlink(fd_path(fd).text, share->dir, sizeof(share->dir) - 1) < 0)
 		return fail_errno(err, "cannot share %s", given);
 	shares_spell_as_read(share->dir, share->as_read);
-	share->owner = st.st_uid;
 	return check_home_files(share, st.st_uid, err);
-}
-
-/* The planner has the account's rights, and so does not see the owner's own git settings. */
-static int check_hooks_path(const struct share *share, struct error *err)
-{
-	static const char global[] = "global\t";
-	struct account owner;
-	struct error ignored; /* the check of the policy refuses such a tree */
-	char git[PATH_MAX];
-	char gid[16];
-	if (share->read_only || share->was_writable || share->owner == 0 ||
-	    share->owner == share->account.uid || access(GIT, X_OK) < 0 ||
-	    text_format(git, sizeof(git), "%s/.git", share->dir) < 0 || access(git, F_OK) < 0 ||
-	    account_by_uid(share->owner, &owner, &ignored) < 0)
-		return 0;
-	text_cut(gid, sizeof(gid), "%u", owner.gid);
-	AUTO_FREE char *said =
-		tool_ask(err, NULL, "/usr/bin/setpriv", "--reuid", owner.name, "--regid", gid,
-			 "--init-groups", "--reset-env", GIT, "-C", share->dir, "config",
-			 "--show-scope", "--type=path", "--default=", "--get", "core.hooksPath");
-	if (!said)
-		return fail_context(err, "cannot read the git settings of %s", owner.name);
-	if (!text_starts_with(said, global))
-		return 0;
-	char *hooks = said + strlen(global);
-	hooks[strcspn(hooks, "\n")] = '\0';
-	if (!hooks[0] || (hooks[0] == '/' && !path_within(hooks, share->dir)))
-		return 0;
-	(void)fail(err, NO_REMEDY,
-		   "cannot share %s: the account could write the hooks in %s, which only the "
-		   "global git settings of %s name",
-		   share->dir, hooks, owner.name);
-	return fail_remedy(err,
-			   "run \"git config core.hooksPath %s\" in it, so that they are protected",
-			   hooks);
 }
 
 static int inspect_shared(void *arg, struct plan *plan, FILE *out, struct error *err)
@@ -141,8 +101,7 @@ static int add_share(struct share *share, const char *name, const char *given, s
 	bool was_read_only = policy_edit_remove(&edit, "filesystem", "read", share->as_read);
 	share->was_writable =
 		policy_edit_remove(&edit, "filesystem", "share", share->dir) && !was_read_only;
-	if (check_hooks_path(share, err) < 0 ||
-	    policy_edit_add(&edit, "filesystem", "share", share->dir, err) < 0 ||
+	if (policy_edit_add(&edit, "filesystem", "share", share->dir, err) < 0 ||
 	    (share->read_only &&
 	     policy_edit_add(&edit, "filesystem", "read", share->as_read, err) < 0))
 		return -1;

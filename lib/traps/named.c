@@ -1,0 +1,160 @@
+/* Names that come to be obeyed while the sandbox runs: where a new symlink of the host's leads, and
+ * what the host's new git settings name. What has such a name already is taken for the host's, as a
+ * plan would take it. */
+#include "traps/inspector.h"
+
+#include "base/listing.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "plan/git/survey.h"
+#include "plan/resolve.h"
+#include "plan/traps.h"
+
+#include <string.h>
+
+/* A copy of PLAN in which to resolve and survey. It asks root nothing. */
+static struct plan scratch_of(const struct plan *plan)
+{
+	struct plan scratch = *plan;
+	scratch.arena = (struct arena){ 0 };
+	scratch.warnings = (string_vec){ 0 };
+	scratch.policy.monitor = NULL;
+	return scratch;
+}
+
+static bool is_listed(const trap_name_vec *names, const struct trap_name *name)
+{
+	VEC_EACH (known, names)
+		if (known->kind == name->kind && !known->choices == !name->choices &&
+		    strcmp(known->path, name->path) == 0)
+			return true;
+	return false;
+}
+
+static bool can_be_replaced(const struct plan *plan, const char *path)
+{
+	char above[PATH_MAX];
+	text_cut(above, sizeof(above), "%s", path);
+	return path_cut_name(above) && traps_is_writable(plan, above);
+}
+
+/* Adds NAME, and the directories above it. */
+static int add_name(struct inspector *inspector, struct trap_name name, struct error *err)
+{
+	struct named *named = &inspector->named;
+	char path[PATH_MAX];
+	text_cut(path, sizeof(path), "%s", name.path);
+	for (; can_be_replaced(inspector->plan, path);
+	     name = (struct trap_name){ .kind = TRAP_PARENT }, path_cut_name(path)) {
+		name.path = path;
+		name.dir_length = (size_t)(path_name(path) - path) - 1;
+		if (is_listed(&inspector->plan->traps.names, &name) ||
+		    is_listed(&named->names, &name))
+			continue;
+		if (!(name.path = arena_copy(&named->arena, path, err)) ||
+		    vec_add(&named->arena, &named->names, err, name) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int add_ways(struct inspector *inspector, struct plan *scratch, struct trap_name name,
+		    struct error *err)
+{
+	string_vec ways = { 0 };
+	/* git makes these itself, so they are judged by where they point. */
+	if (strcasecmp(path_name(name.path), ".git") == 0)
+		return 0;
+	if (resolve_ways(scratch, name.path, &ways, err) < 0)
+		return -1;
+	/* A link to a directory above it would have the whole project made read-only. */
+	if (ways.count > 0 && path_beneath(name.path, ways.items[ways.count - 1]))
+		return 0;
+	VEC_EACH (way, &ways) {
+		name.path = *way;
+		if (add_name(inspector, name, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int adopt_path(struct inspector *inspector, const char *path, struct error *err)
+{
+	AUTO_ITEM struct item item = { path, .trap = trap_find(inspector, path) };
+	return item.trap ? inspect_trap(inspector, &item, err) : 0;
+}
+
+static int adopt(struct inspector *inspector, struct trap_name name, struct error *err)
+{
+	char dir[PATH_MAX];
+	char path[PATH_MAX];
+	if (name.kind != TRAP_GLOB)
+		return adopt_path(inspector, name.path, err);
+	text_cut(dir, sizeof(dir), "%.*s", (int)name.dir_length, name.path);
+	AUTO_LISTING DIR *listing = opendir(dir);
+	for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));)
+		if (text_format(path, sizeof(path), "%s/%s", dir, entry->d_name) == 0 &&
+		    trap_matches(&name, path) && adopt_path(inspector, path, err) < 0)
+			return -1;
+	return 0;
+}
+
+/* A symlink among them adds more. */
+static int adopt_from(struct inspector *inspector, size_t first, struct error *err)
+{
+	struct named *named = &inspector->named;
+	int result = 0;
+	if (named->adopting)
+		return 0;
+	named->adopting = true;
+	for (size_t i = first; result == 0 && i < named->names.count; i++)
+		result = adopt(inspector, named->names.items[i], err);
+	named->adopting = false;
+	return result;
+}
+
+static int add_beneath(struct inspector *inspector, struct plan *scratch, trap_name_vec names,
+		       const char *link, struct error *err)
+{
+	VEC_EACH (name, &names)
+		if (name->kind != TRAP_PARENT && path_beneath(name->path, link) &&
+		    add_ways(inspector, scratch, *name, err) < 0)
+			return -1;
+	return 0;
+}
+
+int named_follow_link(struct inspector *inspector, const struct item *link, struct error *err)
+{
+	struct plan scratch = scratch_of(inspector->plan);
+	size_t first = inspector->named.names.count;
+	struct trap_name itself = { link->path,
+				    .choices = link->trap ? link->trap->choices : NULL };
+	bool added =
+		((link->trap && link->trap->kind == TRAP_PARENT) ||
+		 add_ways(inspector, &scratch, itself, err) == 0) &&
+		add_beneath(inspector, &scratch, inspector->named.names, link->path, err) == 0 &&
+		add_beneath(inspector, &scratch, scratch.traps.names, link->path, err) == 0;
+	arena_free(&scratch.arena);
+	return added ? adopt_from(inspector, first, err) : -1;
+}
+
+static int add_obeyed(struct inspector *inspector, struct git_survey *survey, struct error *err)
+{
+	if (git_survey_settings(survey) < 0 ||
+	    relative_hooks_add(&inspector->relative, survey, err) < 0)
+		return -1;
+	VEC_EACH (path, &survey->obeyed)
+		if (add_ways(inspector, survey->plan, (struct trap_name){ .path = *path }, err) < 0)
+			return -1;
+	return 0;
+}
+
+int named_survey(struct inspector *inspector, const char *git_dir, struct error *err)
+{
+	struct plan scratch = scratch_of(inspector->plan);
+	struct git_survey survey = { &scratch, err, .project = git_dir };
+	size_t first = inspector->named.names.count;
+	int result = add_obeyed(inspector, &survey, err);
+	arena_free(&scratch.arena);
+	return result < 0 ? -1 : adopt_from(inspector, first, err);
+}

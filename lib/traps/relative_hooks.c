@@ -1,0 +1,205 @@
+/* A relative core.hooksPath, or script, names other files in each work tree, and so also in one
+ * that the sandbox makes. There they must be copies of those in the repository's main work tree. */
+#include "traps/inspector.h"
+
+#include "base/listing.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "plan/traps.h"
+
+#include <string.h>
+
+#define PATH_LIMIT 256
+
+static int add(struct arena *arena, git_hooks_vec *list, struct git_hooks hooks, struct error *err)
+{
+	char path[PATH_MAX];
+	if (hooks.written[0] == '/' || list->count == PATH_LIMIT ||
+	    text_format(path, sizeof(path), "/%s", hooks.written) < 0 || !path_clean(path) ||
+	    !path[1])
+		return 0;
+	VEC_EACH (known, list)
+		if (known->is_program == hooks.is_program && strcmp(known->written, path) == 0)
+			return 0;
+	hooks.written = arena_copy(arena, path, err);
+	return hooks.written ? vec_add(arena, list, err, hooks) : -1;
+}
+
+int relative_hooks_add(struct relative_hooks *relative, const struct git_survey *survey,
+		       struct error *err)
+{
+	for (size_t i = 0; i < survey->hooks.count; i++)
+		if (add(&relative->arena,
+			i < survey->own_hooks ? &relative->own : &relative->global,
+			survey->hooks.items[i], err) < 0)
+			return -1;
+	return 0;
+}
+
+/* A work tree, and one of the paths in it. */
+struct place {
+	struct inspector *inspector;
+	const struct git_hooks *hooks;
+	bool global;
+	enum change change;
+	char tree[PATH_MAX];
+	char main[PATH_MAX]; /* the main work tree, if the repository is the host's; or empty */
+};
+
+static bool has_hosts_config(const struct inspector *inspector, const char *git_dir)
+{
+	char config[PATH_MAX];
+	const struct record *record = text_format(config, sizeof(config), "%s/config", git_dir) < 0
+					      ? NULL
+					      : records_find(&inspector->records, config);
+	return record && !record->gone && record->standing != STANDING_OWN;
+}
+
+/* Fills the place's main tree. Returns 1 if the setting holds in its tree, or 0, or -1. */
+static int applies(struct place *place, struct error *err)
+{
+	char path[PATH_MAX];
+	char dir[PATH_MAX];
+	AUTO_ITEM struct item dot_git = { .path = path };
+	place->main[0] = '\0';
+	int found = text_format(path, sizeof(path), "%s/.git", place->tree) < 0
+			    ? 0
+			    : item_open(place->inspector, &dot_git, err);
+	if (found <= 0 || S_ISDIR(dot_git.mode) ||
+	    repository_read_pointer(place->inspector, &dot_git, dir) <= 0)
+		return found <= 0 ? found : place->global;
+	char above[PATH_MAX];
+	memcpy(above, dir, sizeof(above));
+	bool linked = path_cut_name(above) && strcmp(path_name(above), "worktrees") == 0 &&
+		      path_cut_name(above);
+	char *repository = linked ? above : dir;
+	if (!has_hosts_config(place->inspector, repository))
+		return place->global;
+	if (strcmp(path_name(repository), ".git") == 0 && path_cut_name(repository))
+		memcpy(place->main, repository, sizeof(place->main));
+	return 1;
+}
+
+/* As in the host's own work trees. */
+static bool is_covered(const struct place *place, const char *path)
+{
+	char step[PATH_MAX];
+	text_cut(step, sizeof(step), "%s", path);
+	for (; strlen(step) > strlen(place->tree); path_cut_name(step)) {
+		const struct trap_name *known = trap_find(place->inspector, step);
+		if (known && known->kind != TRAP_PARENT)
+			return true;
+	}
+	return !traps_is_writable(place->inspector->plan, path);
+}
+
+/* With IS_WAY, only a symlink at PATH matters. */
+static int judge(const struct place *place, const char *path, bool is_way, struct error *err)
+{
+	char original[PATH_MAX];
+	struct stat st;
+	struct trap_name trap = { path, .kind = is_way ? TRAP_PARENT : TRAP_EXACT,
+				  .existed = true };
+	AUTO_ITEM struct item item = { path, .change = place->change, .trap = &trap };
+	if (is_covered(place, path) || (lstat(path, &st) == 0 && S_ISDIR(st.st_mode)))
+		return 0;
+	if (*place->main && text_format(original, sizeof(original), "%s%s", place->main,
+					path + strlen(place->tree)) == 0)
+		trap.original = original;
+	return inspect_trap(place->inspector, &item, err);
+}
+
+/* The files may have been there before the tree became a work tree. */
+static int judge_all(struct place *place, struct error *err)
+{
+	char path[PATH_MAX];
+	char hook[PATH_MAX];
+	int result = applies(place, err);
+	const char *written = place->hooks->written;
+	for (const char *end = written; result > 0 && *end;) {
+		end += 1 + strcspn(end + 1, "/");
+		if (text_format(path, sizeof(path), "%s%.*s", place->tree, (int)(end - written),
+				written) < 0)
+			return 0;
+		if (judge(place, path, *end || !place->hooks->is_program, err) < 0)
+			return -1;
+	}
+	if (result <= 0 || place->hooks->is_program)
+		return result < 0 ? -1 : 0;
+	AUTO_CLOSE int fd = unlock_open(&place->inspector->unlocked, path, false);
+	AUTO_LISTING DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+	if (listing)
+		take_fd(&fd);
+	for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));)
+		if (!strstr(entry->d_name, ASIDE_SUFFIX) &&
+		    text_format(hook, sizeof(hook), "%s/%s", path, entry->d_name) == 0 &&
+		    judge(place, hook, false, err) < 0)
+			return -1;
+	return 0;
+}
+
+/* Judges PATH if its first SIZE bytes end with the first LENGTH of the setting. */
+static int judge_match(struct place *place, const char *path, size_t size, size_t length,
+		       bool is_way, struct error *err)
+{
+	if (size <= length || strncasecmp(path + size - length, place->hooks->written, length) != 0)
+		return 0;
+	text_cut(place->tree, sizeof(place->tree), "%.*s", (int)(size - length), path);
+	int result = applies(place, err);
+	return result <= 0 ? result : judge(place, path, is_way, err);
+}
+
+static int inspect_by(struct place *place, const char *path, struct error *err)
+{
+	const char *name = path_name(path);
+	const char *written = place->hooks->written;
+	size_t dir_size = (size_t)(name - path) - 1;
+	for (const char *end = written; *end;) {
+		end += 1 + strcspn(end + 1, "/");
+		if (judge_match(place, path, strlen(path), (size_t)(end - written),
+				*end || !place->hooks->is_program, err) < 0)
+			return -1;
+	}
+	return place->hooks->is_program || strstr(name, ASIDE_SUFFIX)
+		       ? 0
+		       : judge_match(place, path, dir_size, strlen(written), false, err);
+}
+
+/* Returns 1 if by PATH the sandbox may have made a work tree, and fills TREE; or 0, or -1. */
+static int makes_tree(struct inspector *inspector, const char *path, enum change change,
+		      char tree[PATH_MAX], struct error *err)
+{
+	const struct record *record = records_find(&inspector->records, path);
+	text_cut(tree, PATH_MAX, "%s", path);
+	path_cut_name(tree);
+	if (strcasecmp(path_name(path), ".git") == 0)
+		return record && record->standing == STANDING_OWN && change != CHANGE_FOUND;
+	if (strcasecmp(path_name(path), "HEAD") != 0 || strcasecmp(path_name(tree), ".git") != 0 ||
+	    change == CHANGE_FOUND || has_hosts_config(inspector, tree))
+		return 0;
+	AUTO_ITEM struct item head = { path, .change = change };
+	int found = item_open(inspector, &head, err);
+	path_cut_name(tree);
+	return found <= 0 ? found : item_author(inspector, &head) == AUTHOR_SANDBOX;
+}
+
+int relative_hooks_inspect(struct inspector *inspector, const char *path, enum change change,
+			   struct error *err)
+{
+	const struct relative_hooks *relative = &inspector->relative;
+	size_t globals = relative->global.count;
+	/* After a kill, the new plan has the names of all work trees. */
+	if (globals + relative->own.count == 0 || inspector->recovering)
+		return 0;
+	struct place place = { inspector, .change = change };
+	int result = makes_tree(inspector, path, change, place.tree, err);
+	bool whole = inspector->blames_sandbox = result > 0;
+	for (size_t i = 0; result >= 0 && i < globals + relative->own.count; i++) {
+		place.global = i < globals;
+		place.hooks = place.global ? &relative->global.items[i]
+					   : &relative->own.items[i - globals];
+		result = whole ? judge_all(&place, err) : inspect_by(&place, path, err);
+	}
+	inspector->blames_sandbox = false;
+	return result < 0 ? -1 : 0;
+}

@@ -1,0 +1,121 @@
+#!/usr/bin/env bats
+# The hooks and scripts in a share that the owner's git settings name, in a home of mode 700.
+# shellcheck disable=SC2016,SC2088 # git expands the tildes
+
+load helpers
+load share
+
+setup_file() {
+	setup_shares
+}
+
+setup() {
+	as_plain 'rm -rf .gitconfig .config work.conf hooks'
+	reset_shares
+}
+
+cannot_write() {
+	for name; do
+		run -1 inside "echo planted >>$name"
+		output_has "$name: Read-only file system"
+	done
+}
+
+@test "what the owner's global settings name is read-only, and nothing of them shows" {
+	owner 'mkdir .githooks tools absolute free && touch tools/{watch,clean,other} extra.conf
+		git config --global core.hooksPath .githooks
+		git config --global includeIf.gitdir:~/app/.path work.conf
+		git config -f ~/work.conf core.fsmonitor tools/watch
+		git config -f ~/work.conf include.path "~/app/extra.conf"
+		mkdir -p ~/.config/git && git config -f ~/.config/git/config filter.x.clean "sh tools/clean"
+		git config init.templateDir "~/app/absolute"'
+	run -0 warden share agent "$APP"
+	output_has .githooks
+	cannot_write .githooks/pre-commit tools/watch tools/clean extra.conf absolute/file
+	inside 'echo mine | tee free/file >>tools/other'
+	run -0 as_agent 'ls -A /home/plain'
+	output_is app
+	run -0 warden explain --account agent "$APP/tools/watch"
+	output_matches 'watch: read'
+}
+
+@test "settings and hooks that are symlinks from the home into the share are read-only" {
+	owner 'mkdir dotfiles real && touch dotfiles/gitconfig script && ln -s dotfiles/gitconfig link
+		ln -s app/link ~/.gitconfig && ln -s app/real ~/hooks && ln -s ../script real/pre-push
+		git config --global core.hooksPath "~/hooks"'
+	share_in_policy
+	cannot_write dotfiles/gitconfig real/pre-commit script
+	run -1 inside 'rm link'
+	output_has 'Device or resource busy'
+	inside 'touch dotfiles/other'
+}
+
+@test "a script that they name is protected in a share with no repository" {
+	owner 'rm -rf .git && touch tool && git config --global diff.external "~/app/tool"'
+	share_in_policy
+	cannot_write tool
+	inside 'echo mine >>file'
+}
+
+@test "a change of the global settings reaches the running sandbox, however it is saved" {
+	owner 'mkdir first second'
+	share_in_policy
+	inside 'touch first/file second/file'
+	owner 'git config --global core.hooksPath first'
+	wait_for is_read_only first
+	owner 'echo "hooksPath = second" >>~/.gitconfig'
+	wait_for is_read_only second
+}
+
+@test "the owner's settings are read with the owner's rights, and not root's" {
+	printf '[core]\nhooksPath = named\n' | install -m 600 /dev/stdin /etc/private.conf
+	owner 'mkdir named && git config --global include.path /etc/private.conf'
+	share_in_policy
+	inside 'touch named/file'
+	chown plain /etc/private.conf
+	warden reload agent
+	cannot_write named/file
+}
+
+@test "what the owner's later settings in the repository name is protected at once" {
+	owner 'mkdir old && touch script && ln -s ../script old/pre-push'
+	share_in_policy
+	inside 'touch old/file'
+	owner 'git config core.hooksPath old && git config core.fsmonitor tools/watch
+		git config include.path ../later.conf'
+	wait_for is_read_only old
+	settle
+	cannot_write old/pre-commit script
+	inside 'mkdir tools && echo true | tee tools/watch >tools/other'
+	owner 'touch later.conf'
+	wait_for is_read_only later.conf
+	settle
+	[[ $(set_aside) == tools/watch ]]
+}
+
+@test "the account's worktree keeps copies of the owner's hooks, and no others" {
+	owner 'mkdir .githooks && echo true | tee .githooks/{pre-commit,pre-push} && git add . &&
+		git commit -qm hooks && git config core.hooksPath .githooks'
+	share_in_policy
+	inside 'git worktree add -q tree && git clone -q . clone && echo mine >clone/.githooks/pre-push'
+	settle
+	[[ -z $(set_aside) && -z $(inside 'git -C tree status --porcelain') ]]
+	inside 'echo planted | tee tree/.githooks/post-commit >>tree/.githooks/pre-push
+		mkdir -p ready/.githooks && echo planted >ready/.githooks/pre-commit
+		mkdir linked && ln -s ../clone/.githooks linked/.githooks'
+	settle
+	inside 'for dir in ready linked; do echo "gitdir: ../.git" >$dir/.git; done'
+	settle
+	[[ $(set_aside) == 'linked/.githooks ready/.githooks/pre-commit tree/.githooks/post-commit tree/.githooks/pre-push' ]]
+}
+
+@test "a global core.hooksPath holds in new repositories, and the owner's own stay whole" {
+	owner 'git config --global core.hooksPath .githooks && mkdir -p mine/.githooks && echo true >mine/.githooks/pre-commit'
+	share_in_policy
+	inside 'mkdir -p before/.githooks plain/.githooks && echo planted | tee {before,plain}/.githooks/pre-commit
+		git init -q before && git init -q after && mkdir after/.githooks && echo planted >after/.githooks/pre-push'
+	owner 'git init -q mine'
+	wait_for is_read_only mine/.githooks
+	settle
+	[[ $(set_aside) == 'after/.githooks/pre-push before/.githooks/pre-commit' ]]
+}

@@ -1,0 +1,108 @@
+#!/usr/bin/env bats
+# Symlinks and moves in a share open no file. The watcher must still tell whose they are.
+# shellcheck disable=SC2016
+
+load helpers
+load share
+
+setup_file() {
+	setup_shares
+}
+
+setup() {
+	as_plain 'rm -rf lib'
+	reset_shares
+	share_in_policy
+}
+
+@test "the owner's symlinks stay, and they and their targets become read-only" {
+	owner 'mkdir .vscode nix && touch nix/envrc tasks'
+	inside true
+	settle
+	owner 'ln -s nix/envrc .envrc && ln -s ../tasks .vscode/tasks.json && ln -s later .exrc'
+	wait_for is_read_only nix/envrc
+	settle
+	[[ -z $(set_aside) ]]
+	is_read_only tasks
+	run -1 inside 'rm .envrc'
+	output_has 'Device or resource busy'
+	inside 'touch nix/other && echo planted >later && ln -s nix/other .mcp.json
+		mv nix old && mkdir nix && echo planted >nix/envrc'
+	settle
+	[[ $(set_aside) == '.mcp.json later nix/envrc' ]]
+}
+
+@test "git switch to a branch with protected symlinks leaves a clean tree" {
+	owner 'git switch -qc links && mkdir .cursor agents config && echo {} | tee config/mcp.json >agents/settings.json
+		ln -s config/mcp.json .mcp.json && ln -s ../.mcp.json .cursor/mcp.json && ln -s agents .claude
+		git add . && git commit -qm links && git switch -q -'
+	inside true
+	settle
+	for _ in 1 2 3; do
+		owner 'git switch -q links'
+		wait_for is_read_only config/mcp.json
+		wait_for is_read_only agents/settings.json
+		settle
+		[[ -z $(owner 'git status --porcelain') ]]
+		owner 'git switch -q -'
+		settle
+	done
+	owner 'git switch -q links'
+	settle
+	inside 'mkdir agents/hooks && echo planted | tee agents/hooks/start >agents/notes.md'
+	settle
+	[[ $(set_aside) == agents/hooks ]]
+}
+
+@test "the owner's older files and repositories can be moved in, and the account's cannot" {
+	as_plain 'git init -q lib && git -C lib config core.pager less && echo true >lib/.git/hooks/pre-push
+		touch lib/script && ln -s ../../script lib/.git/hooks/pre-commit'
+	owner 'echo text | tee one two three held && mkdir prepared && ln -s ../one prepared/tasks.json'
+	# Past the moment in which the account could have changed it after the move.
+	sleep 0.3
+	inside 'echo mine >>three'
+	hold 'exec 3>>held' :
+	owner 'mv ~/lib . && mv one .envrc && mv three .exrc && mv held .nvim.lua'
+	inside 'mv two .mcp.json && mv prepared .vscode'
+	settle
+	release
+	[[ $(set_aside) == '.exrc .mcp.json .nvim.lua .vscode/tasks.json' ]]
+	for name in .envrc lib/.git/config lib/.git/hooks/pre-push lib/script; do
+		is_read_only "$name"
+	done
+	[[ $(owner 'git -C lib config core.pager') == less ]]
+}
+
+@test "a symlink that the owner has made does not pass for the owner's once the account has moved it" {
+	inside 'mkdir -p sub/.vscode'
+	settle
+	owner 'ln -s file link && ln -s ../file sub/.vscode/tasks.json'
+	inside 'mv link .envrc && mv sub/.vscode .'
+	settle
+	[[ $(set_aside) == '.envrc .vscode/tasks.json' ]]
+}
+
+@test "the account's symlink in the owner's new directory is set aside, though it comes before the watch" {
+	inside true
+	settle
+	hold : 'ln -s ../file .vscode/tasks.json'
+	local watcher
+	watcher=$(pgrep -x warden-watcher)
+	kill -STOP "$watcher"
+	owner 'mkdir .vscode'
+	as_agent 'echo >/tmp/go'
+	wait_for test -L "$APP/.vscode/tasks.json"
+	kill -CONT "$watcher"
+	settle
+	[[ $(set_aside) == .vscode/tasks.json ]]
+}
+
+@test "the owner's symlink is known after a reload, and after the account has made many files" {
+	inside true
+	warden reload agent
+	inside 'mkdir many && cd many && for batch in {1..10}; do seq -f $batch-%g 2000 | xargs touch; done'
+	settle
+	owner 'ln -s file .envrc'
+	wait_for is_read_only file
+	[[ -z $(set_aside) ]]
+}
