@@ -73,10 +73,14 @@ int attach_copy_host(struct site *site, const char *source, uid_t uid, unsigned 
 	setfsgid(0);
 	AUTO_CLOSE int tree = fd < 0 ? -1 : mount_copy(fd, attributes);
 	int cause = errno;
-	if ((tree >= 0 && share && share_map(tree, share, &site->job->plan->account, err) < 0) ||
-	    site_enter(site, false, err) < 0)
+	bool mapped =
+		tree < 0 || !share || share_map(tree, share, &site->job->plan->account, err) == 0;
+	/* Callers go on after some failures, and must not do so in the host's namespace. */
+	if (site_enter(site, false, err) < 0)
 		return -1;
-	errno = cause;
+	errno = mapped ? cause : EPERM;
+	if (!mapped)
+		return -1;
 	return tree < 0 ? fail_errno(err, "cannot open the host's %s", source) : take_fd(&tree);
 }
 
