@@ -104,10 +104,12 @@ setup_file() {
 	outside 'echo then >was-hidden; echo then >is-hidden; echo then >.envrc'
 	run -0 inside --checkpoint --hide was-hidden 'echo agent >file; git init -q nested'
 	outside 'for name in was-hidden is-hidden .envrc new-hidden; do echo now >$name; done; git config a.b c'
+	outside 'rm .git/hooks/pre-push.sample'
 	own_policy "filesystem = { hide = [ \"$PROJECT/is-hidden\", \"$PROJECT/new-*\" ]; };"
 	run -0 outside 'warden undo --yes'
 	output_has 'Kept: .envrc  (read-only in the sandbox)'
 	output_has 'Kept: .git/config  (read-only in the sandbox)'
+	output_has 'Left deleted: .git/hooks/pre-push.sample  (read-only in the sandbox)'
 	output_has 'Kept: is-hidden  (hidden from the sandbox)'
 	[[ $(cat was-hidden is-hidden new-hidden .envrc file | xargs) == 'now now now now one' && ! -e nested ]]
 	rm /home/plain/.config/warden/warden.conf

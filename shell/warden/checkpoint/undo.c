@@ -97,10 +97,11 @@ static void print_results(const struct session *session, const struct summary *s
 		bool failed = results[i].miss >= MISS_DAMAGED || change->cover == COVER_DAMAGED ||
 			      (results[i].miss == MISS_NOT_EMPTY && change->then) ||
 			      is_blocked(summary, change);
+		bool deleted = change->cover == COVER_READ_ONLY && !change->now;
 		session->outcome->incomplete |= failed;
 		if (results[i].miss == MISS_NONE)
 			continue;
-		fputs(failed ? "Not restored: " : "Kept: ", stdout);
+		fputs(failed ? "Not restored: " : deleted ? "Left deleted: " : "Kept: ", stdout);
 		show_name(show_relative(&summary->baselines, change->path));
 		printf("  (%s%s)\n", explain_miss(change, &results[i]),
 		       failed && change->cover == COVER_HIDDEN
