@@ -95,6 +95,9 @@ setup() {
 	kill -CONT "$watcher"
 	settle
 	[[ $(set_aside) == .vscode/tasks.json ]]
+	owner 'mv .vscode/tasks.json{.warden-aside,}'
+	wait_for is_read_only file
+	[[ -z $(set_aside) ]]
 }
 
 @test "the owner's symlink is known after a reload, and after the account has made many files" {

@@ -259,6 +259,7 @@ print(int(time.time() - start[0]))"
 	vm bash -e <<-'EOF'
 		chmod 700 ~plain
 		runuser -l plain -c 'umask 077; git init -q app && echo secret >app/.env && echo one >app/file'
+		runuser -l plain -c 'mkdir app/hooks && touch app/linked && git config --global core.hooksPath hooks'
 		install -m 644 /dev/null ~plain/app/roots
 		runuser -l agent -c 'touch /tmp/mark'
 		warden share agent ~plain/app
@@ -268,6 +269,10 @@ print(int(time.time() - start[0]))"
 		echo {} >.mcp.json && mkdir own && echo mine >own/.env && cat own/.env'
 	output_is $'app\nmine'
 	vm 'runuser -l plain -c "cd app && echo text >.envrc && echo secret >.env.local && git config core.editor vim"'
+	vm 'runuser -l plain -c "ln -s linked app/.exrc"'
+	vm_until 'runuser -l agent -c "findmnt /home/plain/app/linked && findmnt /home/plain/app/hooks"'
+	vm_agent 'ln -s file /home/plain/app/.nvim.lua'
+	vm_until 'rm ~plain/app/.nvim.lua.warden-aside'
 	vm_until 'runuser -l agent -c "findmnt /home/plain/app/.envrc && findmnt /home/plain/app/.env.local"'
 	run -0 vm 'cd ~plain/app; find . ! -user plain -o ! -group plain -o -name "*.warden-aside"; grep -c vim .git/config'
 	output_is $'./.mcp.json.warden-aside\n1'
@@ -283,7 +288,7 @@ print(int(time.time() - start[0]))"
 	run -1 vm 'mkdir /srv/memory && mount -t ramfs memory /srv/memory && chown plain: /srv/memory &&
 		warden share agent /srv/memory'
 	output_has 'cannot map owners'
-	vm 'umount /srv/memory; warden unshare agent ~plain/app; chmod 755 ~plain'
+	vm 'umount /srv/memory; warden unshare agent ~plain/app; chmod 755 ~plain; rm ~plain/.gitconfig'
 	run -2 vm_agent 'ls /home/plain/app'
 	output_has 'No such file or directory'
 }

@@ -2,7 +2,7 @@
  * repository that the sandbox has made. Does no I/O. */
 #pragma once
 
-#include "base/error.h"
+#include "base/arena.h"
 
 #include <stdbool.h>
 
@@ -13,6 +13,13 @@ enum git_key_kind {
 	GIT_KEY_INCLUDE, /* the value is a file of more settings */
 	GIT_KEY_ENABLES, /* it runs a program in some other way, as an alias does */
 };
+
+/* A program, or a directory of hooks, that a setting names. */
+struct git_hooks {
+	const char *written; /* perhaps relative */
+	bool is_program;
+};
+typedef VEC(struct git_hooks) git_hooks_vec;
 
 /* The arguments are as git_config_each gives them: in any case, and without a subsection. */
 enum git_key_kind git_key_kind(const char *section, const char *key, const char *value);

@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "os/share.h"
-#include "plan/git/files.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #define PATIENCE_MS 10000
 /* More than a survey's budget allows. */
@@ -61,12 +61,11 @@ static int ask(struct plan *plan, struct git_owner *owner, struct error *err)
 }
 
 /* Returns false if it is the account itself. */
-static bool name_owner(const struct git_survey *survey, char who[PATH_MAX])
+static bool name_owner(const struct plan *plan, const char *dir, char who[PATH_MAX])
 {
-	const char *dir = survey->dirs.count > 0 ? survey->dirs.items[0] : survey->project;
-	const char *share = flat_plan_share(&survey->plan->flat, dir);
+	const char *share = flat_plan_share(&plan->flat, dir);
 	struct stat st;
-	bool own = lstat(dir, &st) < 0 || st.st_uid == survey->plan->policy.account.uid;
+	bool own = lstat(dir, &st) < 0 || st.st_uid == plan->policy.account.uid;
 	if (!own)
 		text_cut(who, PATH_MAX, "%u", st.st_uid == SHARE_ROOT_ID ? 0 : st.st_uid);
 	else if (share)
@@ -74,24 +73,23 @@ static bool name_owner(const struct git_survey *survey, char who[PATH_MAX])
 	return !own || share;
 }
 
-int git_owner_find(struct git_survey *survey, const struct git_owner **owner)
+int git_owner_find(struct plan *plan, const char *dir, const struct git_owner **owner,
+		   struct error *err)
 {
-	struct plan *plan = survey->plan;
 	char who[PATH_MAX];
 	*owner = NULL;
-	if (plan->policy.use != POLICY_ACCOUNT || !name_owner(survey, who))
+	if (plan->policy.use != POLICY_ACCOUNT || !name_owner(plan, dir, who))
 		return 0;
 	for (*owner = plan->git_owners; *owner; *owner = (*owner)->next)
 		if (strcmp((*owner)->who, who) == 0)
 			return 0;
 	if (!plan->policy.monitor)
 		return 0;
-	struct git_owner *found = arena_alloc(&plan->arena, sizeof(*found), survey->err);
-	if (!found || !(found->who = arena_copy(&plan->arena, who, survey->err)))
+	struct git_owner *found = arena_alloc(&plan->arena, sizeof(*found), err);
+	if (!found || !(found->who = arena_copy(&plan->arena, who, err)))
 		return -1;
-	if (ask(plan, found, survey->err) < 0)
-		return fail_context(survey->err, "cannot read the git settings of the owner of %s",
-				    survey->project);
+	if (ask(plan, found, err) < 0)
+		return fail_context(err, "cannot read the git settings of the owner of %s", dir);
 	found->next = plan->git_owners;
 	*owner = plan->git_owners = found;
 	return 0;

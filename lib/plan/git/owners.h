@@ -2,7 +2,8 @@
  * no right to that home, so another process reads them, and tells only which files they name. */
 #pragma once
 
-#include "plan/git/survey.h"
+#include "plan/git/keys.h"
+#include "plan/plan.h"
 
 /* The answer is a series of these, each followed by a text and a NUL. */
 enum git_owner_line {
@@ -23,9 +24,10 @@ struct git_owner {
 	struct git_owner *next;
 };
 
-/* Sets *OWNER to that of SURVEY's repository, which belongs to the plan; or to NULL if that is the
- * account, or the policy has no monitor to ask and has not had the answer yet. */
-MUST_CHECK int git_owner_find(struct git_survey *survey, const struct git_owner **owner);
+/* Sets *OWNER to that of DIR, which belongs to PLAN; or to NULL if that is the account, or if the
+ * policy has no monitor to ask and has not had the answer yet. */
+MUST_CHECK int git_owner_find(struct plan *plan, const char *dir, const struct git_owner **owner,
+			      struct error *err);
 
 /* The other process, with OWNER's rights. Returns the file for git_owner_find, or -1. */
 MUST_CHECK int git_owner_describe(const struct account *owner, struct error *err);

@@ -15,13 +15,19 @@ struct config_file {
 	const char *dir; /* what its relative paths start from */
 };
 
+static int find_owner(struct git_survey *survey, const struct git_owner **owner)
+{
+	const char *dir = survey->dirs.count > 0 ? survey->dirs.items[0] : survey->project;
+	return git_owner_find(survey->plan, dir, owner, survey->err);
+}
+
 /* Expands "~" and "~NAME". */
 static const char *expand_home(struct git_survey *survey, const char *value)
 {
 	struct account other;
 	struct error unknown;
 	const struct git_owner *owner = NULL;
-	if (value[0] == '~' && git_owner_find(survey, &owner) < 0)
+	if (value[0] == '~' && find_owner(survey, &owner) < 0)
 		return NULL;
 	const char *home = value[0] == '~' ? survey->plan->policy.account.home : "";
 	if (owner && owner->home)
@@ -140,7 +146,7 @@ static int add_owners(struct git_survey *survey, const struct git_owner *owner)
 int git_settings_read_global(struct git_survey *survey)
 {
 	const struct git_owner *told = NULL;
-	if (git_owner_find(survey, &told) < 0 || (told && add_owners(survey, told) < 0))
+	if (find_owner(survey, &told) < 0 || (told && add_owners(survey, told) < 0))
 		return -1;
 	const struct policy *policy = &survey->plan->policy;
 	bool is_caller = policy->use == POLICY_EXEC;

@@ -2,19 +2,13 @@
  * it finds too much rather than too little, and puts no file's text in a message. */
 #pragma once
 
+#include "plan/git/keys.h"
 #include "plan/plan.h"
 
 struct git_tree {
 	const char *path;
 	const char *dir; /* the git directory that it names, or NULL */
 };
-
-/* A program, or a directory of hooks, that a setting names. */
-struct git_hooks {
-	const char *written; /* perhaps relative */
-	bool is_program;
-};
-typedef VEC(struct git_hooks) git_hooks_vec;
 
 /* What the search for nested repositories has found: a ".git" or a "HEAD", with its S_IFMT bits; or
  * with TYPE 0 a directory that cannot be read. */
