@@ -15,8 +15,9 @@
 #define POLL_US 100
 
 /* Policy has the last word: it may grant this very path, or none of its directory. */
-static bool is_exempt(const struct plan *plan, const struct item *item)
+static bool is_exempt(const struct inspector *inspector, const struct item *item)
 {
+	const struct plan *plan = inspector->plan;
 	char inside[PATH_MAX];
 	size_t next = 0;
 	const struct plan_path *entry = traps_next_view(plan, item->path, &next, inside);
@@ -25,6 +26,11 @@ static bool is_exempt(const struct plan *plan, const struct item *item)
 	char above[PATH_MAX];
 	text_cut(above, sizeof(above), "%s", item->path);
 	path_cut_name(above);
+	/* This plan protects the hooks of a repository that the killed run has made. That run's did
+	 * not. */
+	if (inspector->recovering && strcasecmp(path_name(above), "hooks") == 0 &&
+	    !records_find(&inspector->records, above))
+		path_cut_name(above);
 	return !traps_is_writable(plan, above) && !item->trap && item->change == CHANGE_FOUND;
 }
 
@@ -177,7 +183,7 @@ static bool by_records(const struct inspector *inspector, const struct item *ite
 enum author item_author(struct inspector *inspector, const struct item *item)
 {
 	enum author author = AUTHOR_HOST;
-	if (is_exempt(inspector->plan, item))
+	if (is_exempt(inspector, item))
 		return AUTHOR_SETTLED;
 	bool shared = item_is_shared(inspector, item);
 	if ((shared && !inspector->recovering && share_by_records(inspector, item, &author)) ||
@@ -185,8 +191,11 @@ enum author item_author(struct inspector *inspector, const struct item *item)
 		return author;
 	if ((inspector->first_scan || inspector->recovering) && is_old(inspector, item))
 		return AUTHOR_HOST;
-	if (inspector->named.adopting && !shared)
-		return AUTHOR_HOST;
+	if (inspector->named.judging) {
+		if (shared)
+			share_note_obeyed(inspector, item);
+		return named_author(inspector, item);
+	}
 	if (shared)
 		return inspector->recovering ? by_last_run(inspector, item)
 					     : share_author(inspector, item);

@@ -272,17 +272,18 @@ pass_journal() {
 	settle
 	local watcher
 	watcher=$(pgrep -x warden-watcher)
-	hold : 'mv file .mcp.json'
+	hold 'git init -q lib' 'ln -s planted lib/.git/hooks/pre-push; mv file .mcp.json'
 	kill -STOP "$watcher"
 	pass_journal
 	as_agent 'echo >/tmp/go'
 	wait_for test -e "$APP/.mcp.json"
+	owner 'echo true >.git/hooks/pre-commit'
 	kill -KILL "$watcher"
 	stop_sandbox
 	pass_journal
 	owner 'echo text >.envrc'
 	is_read_only .envrc
-	[[ $(set_aside) == .mcp.json ]]
+	[[ $(set_aside) == '.mcp.json lib/.git/hooks/pre-push' ]]
 }
 
 # The link stands for one that the account makes before the watcher has come to the program.
