@@ -60,13 +60,17 @@ static int protect(void *arg, const char *path, struct error *err)
 	return 0;
 }
 
-/* Waits for the reply, so that changes gather meanwhile; unless the word to end comes first. */
+/* Waits for the reply, so that changes gather meanwhile; unless the word to end comes first. Then
+ * it asks no more, since the helper kills a watcher whose replies pile up. */
 static int ask(enum monitor_kind kind, int file, struct message_fds *fds, struct error *err)
 {
+	static bool ending;
 	struct monitor_reply reply;
-	if (monitor_tell(&(struct monitor_request){ .kind = kind }, file, err) < 0)
+	if (!ending && monitor_tell(&(struct monitor_request){ .kind = kind }, file, err) < 0)
 		return -1;
-	if (TEMP_FAILURE_RETRY(recv(WORKER_FD, &reply, sizeof(reply), MSG_PEEK)) != sizeof(reply))
+	ending = ending || TEMP_FAILURE_RETRY(recv(WORKER_FD, &reply, sizeof(reply), MSG_PEEK)) !=
+				   sizeof(reply);
+	if (ending)
 		return 0;
 	if (message_receive(WORKER_FD, &reply, sizeof(reply), fds, 0) < 0)
 		return fail_errno(err, "cannot hear from warden-helper");

@@ -81,6 +81,15 @@ bool item_leads_to(const struct item *item, const char *target, char path[PATH_M
 	       path_clean(path);
 }
 
+bool item_is_known_elsewhere(const struct inspector *inspector, const struct item *item)
+{
+	const struct record *here = records_find(&inspector->records, item->path);
+	return (item->change == CHANGE_MOVED || item->change == CHANGE_FOUND) &&
+	       !inspector->first_scan &&
+	       !(here && identity_is_same(&here->identity, &item->identity)) &&
+	       records_find_file(&inspector->records, &item->identity);
+}
+
 static int accept_path(struct inspector *inspector, const struct item *item, struct error *err)
 {
 	const struct watcher_client *client = &inspector->client;
@@ -106,12 +115,14 @@ static int accept_path(struct inspector *inspector, const struct item *item, str
 
 int item_accept(struct inspector *inspector, const struct item *item, struct error *err)
 {
+	bool was_moved = S_ISLNK(item->mode) && item_is_known_elsewhere(inspector, item);
 	if (accept_path(inspector, item, err) < 0)
 		return -1;
-	return S_ISLNK(item->mode) && inspector->client.protect &&
-			       (item->trap || !inspector->first_scan)
-		       ? named_follow_link(inspector, item, err)
-		       : 0;
+	if (!S_ISLNK(item->mode) || !inspector->client.protect ||
+	    (!item->trap && inspector->first_scan))
+		return 0;
+	return named_follow_link(inspector, item, was_moved ? NAMING_BY_SANDBOX : NAMING_BY_HOST,
+				 err);
 }
 
 /* Some file systems ignore case. */
@@ -161,6 +172,18 @@ static bool is_copy(const struct item *item)
 	return original && (size == 0 || (size == wanted && memcmp(text, original, size) == 0));
 }
 
+/* What it leads to must then be a copy too. */
+static bool is_copied_link(const struct item *item)
+{
+	char target[PATH_MAX] = "";
+	char wanted[PATH_MAX] = "";
+	struct stat st;
+	const char *original = item->trap->original;
+	return original && readlinkat(item->dir, item->name, target, sizeof(target) - 1) > 0 &&
+	       readlink(original, wanted, sizeof(wanted) - 1) > 0 && strcmp(target, wanted) == 0 &&
+	       stat(original, &st) == 0 && S_ISREG(st.st_mode);
+}
+
 int inspect_trap(struct inspector *inspector, struct item *item, struct error *err)
 {
 	int found = item_open(inspector, item, err);
@@ -169,7 +192,15 @@ int inspect_trap(struct inspector *inspector, struct item *item, struct error *e
 	enum author author = item_author(inspector, item);
 	if (author == AUTHOR_SETTLED)
 		return 0;
-	bool harmless = holds_choices(item) || is_copy(item);
+	if (author == AUTHOR_SANDBOX && is_copied_link(item) && named_has_room(inspector))
+		return records_put(&inspector->records, item->path, &item->identity, STANDING_OWN,
+				   err) < 0
+			       ? -1
+			       : named_add(inspector,
+					   (struct trap_name){ item->path,
+							       .original = item->trap->original },
+					   err);
+	bool harmless = holds_choices(item) || (author == AUTHOR_SANDBOX && is_copy(item));
 	/* The host is still writing it. */
 	if (harmless && item->change == CHANGE_CREATED && author != AUTHOR_SANDBOX)
 		return 0;

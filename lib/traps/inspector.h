@@ -23,11 +23,18 @@ enum evidence {
 	EVIDENCE_JOURNAL, /* the times of a one-shot run that was killed */
 };
 
+/* Whether what has a name already, when that comes to be obeyed, is taken for the host's. */
+enum naming {
+	NAMING_NONE,
+	NAMING_BY_HOST,    /* yes: the host has just chosen that name */
+	NAMING_BY_SANDBOX, /* only if it is protected already */
+};
+
 /* What named.c has added to the plan's names. Starts zeroed. */
 struct named {
 	struct arena arena;
 	trap_name_vec names;
-	bool adopting; /* what has those names is being inspected, and is the host's */
+	enum naming judging; /* what has those names already is being inspected */
 };
 
 /* The relative paths of hooks and scripts in git's settings. Starts zeroed. */
@@ -109,6 +116,9 @@ char *item_read(const struct item *item, size_t *size);
  * false if that cannot be told from the text. */
 bool item_leads_to(const struct item *item, const char *target, char path[PATH_MAX]);
 
+/* Whether ITEM has been judged under another path, and so has been moved by someone. */
+bool item_is_known_elsewhere(const struct inspector *inspector, const struct item *item);
+
 /* Notes that ITEM is the host's, and has it protected. */
 MUST_CHECK int item_accept(struct inspector *inspector, const struct item *item, struct error *err);
 
@@ -128,6 +138,9 @@ enum author share_author(struct inspector *inspector, const struct item *item);
 /* Whether the sandbox has just written ITEM. */
 bool share_has_written(const struct inspector *inspector, const struct item *item);
 
+/* Notes ITEM if it is a directory that is obeyed as a whole, and returns whether it has. */
+bool share_note_obeyed(struct inspector *inspector, const struct item *item);
+
 /* Inspects PATH if it is in one of the inspector's obeyed directories. */
 MUST_CHECK int share_inspect_within(struct inspector *inspector, const char *path,
 				    enum change change, struct error *err);
@@ -138,12 +151,19 @@ bool share_placed_by_host(const struct inspector *inspector, const struct item *
 
 /* named.c */
 
-/* Protects what is obeyed through LINK, which is the host's. */
-MUST_CHECK int named_follow_link(struct inspector *inspector, const struct item *link,
-				 struct error *err);
+/* If not, what would have the sandbox add more names must be set aside. */
+bool named_has_room(const struct inspector *inspector);
 
-/* Protects what the host's settings in GIT_DIR name. */
-MUST_CHECK int named_survey(struct inspector *inspector, const char *git_dir, struct error *err);
+/* Each protects more names: NAME, what is obeyed through LINK, or what the host's settings in
+ * GIT_DIR name. */
+MUST_CHECK int named_add(struct inspector *inspector, struct trap_name name, struct error *err);
+MUST_CHECK int named_follow_link(struct inspector *inspector, const struct item *link,
+				 enum naming naming, struct error *err);
+MUST_CHECK int named_survey(struct inspector *inspector, const char *git_dir, enum naming naming,
+			    struct error *err);
+
+/* The part of item_author while they are judging. */
+enum author named_author(const struct inspector *inspector, const struct item *item);
 
 /* relative_hooks.c */
 

@@ -1,6 +1,5 @@
-/* Names that come to be obeyed while the sandbox runs: where a new symlink of the host's leads, and
- * what the host's new git settings name. What has such a name already is taken for the host's, as a
- * plan would take it. */
+/* Names that come to be obeyed while the sandbox runs: where a new symlink leads, and what the
+ * host's new git settings name. Like a plan's, they stay until the next plan. */
 #include "traps/inspector.h"
 
 #include "base/listing.h"
@@ -12,6 +11,8 @@
 
 #include <string.h>
 
+#define NAME_LIMIT 10000
+
 /* A copy of PLAN in which to resolve and survey. It asks root nothing. */
 static struct plan scratch_of(const struct plan *plan)
 {
@@ -22,13 +23,11 @@ static struct plan scratch_of(const struct plan *plan)
 	return scratch;
 }
 
-static bool is_listed(const trap_name_vec *names, const struct trap_name *name)
+/* A name that has been watched all along keeps its ordinary judgement. */
+static bool is_known(const struct inspector *inspector, const struct trap_name *name)
 {
-	VEC_EACH (known, names)
-		if (known->kind == name->kind && !known->choices == !name->choices &&
-		    strcmp(known->path, name->path) == 0)
-			return true;
-	return false;
+	const struct trap_name *known = trap_find(inspector, name->path);
+	return known && (name->kind == TRAP_PARENT || known->kind != TRAP_PARENT);
 }
 
 static bool can_be_replaced(const struct plan *plan, const char *path)
@@ -48,10 +47,11 @@ static int add_name(struct inspector *inspector, struct trap_name name, struct e
 	     name = (struct trap_name){ .kind = TRAP_PARENT }, path_cut_name(path)) {
 		name.path = path;
 		name.dir_length = (size_t)(path_name(path) - path) - 1;
-		if (is_listed(&inspector->plan->traps.names, &name) ||
-		    is_listed(&named->names, &name))
+		if (is_known(inspector, &name))
 			continue;
 		if (!(name.path = arena_copy(&named->arena, path, err)) ||
+		    (name.original &&
+		     !(name.original = arena_copy(&named->arena, name.original, err))) ||
 		    vec_add(&named->arena, &named->names, err, name) < 0)
 			return -1;
 	}
@@ -78,39 +78,63 @@ static int add_ways(struct inspector *inspector, struct plan *scratch, struct tr
 	return 0;
 }
 
-static int adopt_path(struct inspector *inspector, const char *path, struct error *err)
+static int judge_path(struct inspector *inspector, const char *path, struct error *err)
 {
 	AUTO_ITEM struct item item = { path, .trap = trap_find(inspector, path) };
 	return item.trap ? inspect_trap(inspector, &item, err) : 0;
 }
 
-static int adopt(struct inspector *inspector, struct trap_name name, struct error *err)
+static int judge(struct inspector *inspector, struct trap_name name, struct error *err)
 {
 	char dir[PATH_MAX];
 	char path[PATH_MAX];
 	if (name.kind != TRAP_GLOB)
-		return adopt_path(inspector, name.path, err);
+		return judge_path(inspector, name.path, err);
 	text_cut(dir, sizeof(dir), "%.*s", (int)name.dir_length, name.path);
 	AUTO_LISTING DIR *listing = opendir(dir);
 	for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));)
 		if (text_format(path, sizeof(path), "%s/%s", dir, entry->d_name) == 0 &&
-		    trap_matches(&name, path) && adopt_path(inspector, path, err) < 0)
+		    trap_matches(&name, path) && judge_path(inspector, path, err) < 0)
 			return -1;
 	return 0;
 }
 
-/* A symlink among them adds more. */
-static int adopt_from(struct inspector *inspector, size_t first, struct error *err)
+/* Judges what has the names from FIRST on. A symlink among them adds more. */
+static int judge_from(struct inspector *inspector, size_t first, enum naming naming,
+		      struct error *err)
 {
 	struct named *named = &inspector->named;
 	int result = 0;
-	if (named->adopting)
+	if (named->judging)
 		return 0;
-	named->adopting = true;
+	named->judging = naming;
 	for (size_t i = first; result == 0 && i < named->names.count; i++)
-		result = adopt(inspector, named->names.items[i], err);
-	named->adopting = false;
+		result = judge(inspector, named->names.items[i], err);
+	named->judging = NAMING_NONE;
 	return result;
+}
+
+enum author named_author(const struct inspector *inspector, const struct item *item)
+{
+	const struct record *moved = records_find_file(&inspector->records, &item->identity);
+	return inspector->named.judging == NAMING_BY_HOST ||
+			       (moved && moved->standing == STANDING_PROTECTED)
+		       ? AUTHOR_HOST
+		       : AUTHOR_SANDBOX;
+}
+
+bool named_has_room(const struct inspector *inspector)
+{
+	return inspector->named.names.count < NAME_LIMIT;
+}
+
+int named_add(struct inspector *inspector, struct trap_name name, struct error *err)
+{
+	struct plan scratch = scratch_of(inspector->plan);
+	size_t first = inspector->named.names.count;
+	int result = add_ways(inspector, &scratch, name, err);
+	arena_free(&scratch.arena);
+	return result < 0 ? -1 : judge_from(inspector, first, NAMING_BY_SANDBOX, err);
 }
 
 static int add_beneath(struct inspector *inspector, struct plan *scratch, trap_name_vec names,
@@ -123,7 +147,8 @@ static int add_beneath(struct inspector *inspector, struct plan *scratch, trap_n
 	return 0;
 }
 
-int named_follow_link(struct inspector *inspector, const struct item *link, struct error *err)
+int named_follow_link(struct inspector *inspector, const struct item *link, enum naming naming,
+		      struct error *err)
 {
 	struct plan scratch = scratch_of(inspector->plan);
 	size_t first = inspector->named.names.count;
@@ -135,7 +160,7 @@ int named_follow_link(struct inspector *inspector, const struct item *link, stru
 		add_beneath(inspector, &scratch, inspector->named.names, link->path, err) == 0 &&
 		add_beneath(inspector, &scratch, scratch.traps.names, link->path, err) == 0;
 	arena_free(&scratch.arena);
-	return added ? adopt_from(inspector, first, err) : -1;
+	return added ? judge_from(inspector, first, naming, err) : -1;
 }
 
 static int add_obeyed(struct inspector *inspector, struct git_survey *survey, struct error *err)
@@ -149,12 +174,13 @@ static int add_obeyed(struct inspector *inspector, struct git_survey *survey, st
 	return 0;
 }
 
-int named_survey(struct inspector *inspector, const char *git_dir, struct error *err)
+int named_survey(struct inspector *inspector, const char *git_dir, enum naming naming,
+		 struct error *err)
 {
 	struct plan scratch = scratch_of(inspector->plan);
 	struct git_survey survey = { &scratch, err, .project = git_dir };
 	size_t first = inspector->named.names.count;
 	int result = add_obeyed(inspector, &survey, err);
 	arena_free(&scratch.arena);
-	return result < 0 ? -1 : adopt_from(inspector, first, err);
+	return result < 0 ? -1 : judge_from(inspector, first, naming, err);
 }

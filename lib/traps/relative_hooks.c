@@ -11,12 +11,16 @@
 
 #define PATH_LIMIT 256
 
+/* Keeps the path with a slash in front; or as it is, if it leads out of the work tree. */
 static int add(struct arena *arena, git_hooks_vec *list, struct git_hooks hooks, struct error *err)
 {
 	char path[PATH_MAX];
 	if (hooks.written[0] == '/' || list->count == PATH_LIMIT ||
-	    text_format(path, sizeof(path), "/%s", hooks.written) < 0 || !path_clean(path) ||
-	    !path[1])
+	    text_format(path, sizeof(path), "/%s", hooks.written) < 0)
+		return 0;
+	if (!path_clean(path))
+		text_cut(path, sizeof(path), "%s", hooks.written);
+	if (!path[1])
 		return 0;
 	VEC_EACH (known, list)
 		if (known->is_program == hooks.is_program && strcmp(known->written, path) == 0)
@@ -109,6 +113,26 @@ static int judge(const struct place *place, const char *path, bool is_way, struc
 	return inspect_trap(place->inspector, &item, err);
 }
 
+/* Such a path cannot be known by its end. */
+static int watch_outside(const struct place *place, struct error *err)
+{
+	char path[PATH_MAX];
+	struct stat st;
+	AUTO_ITEM struct item dot_git = { .path = path };
+	bool has_room = named_has_room(place->inspector);
+	if (text_format(path, sizeof(path), "%s/%s", place->tree,
+			has_room ? place->hooks->written : ".git") < 0)
+		return 0;
+	if (!has_room) {
+		int found = item_open(place->inspector, &dot_git, err);
+		return found <= 0 ? found : item_set_aside(place->inspector, &dot_git, err);
+	}
+	/* As in `node ..`. */
+	if (place->hooks->is_program && stat(path, &st) == 0 && S_ISDIR(st.st_mode))
+		return 0;
+	return named_add(place->inspector, (struct trap_name){ .path = path }, err);
+}
+
 /* The files may have been there before the tree became a work tree. */
 static int judge_all(struct place *place, struct error *err)
 {
@@ -116,6 +140,8 @@ static int judge_all(struct place *place, struct error *err)
 	char hook[PATH_MAX];
 	int result = applies(place, err);
 	const char *written = place->hooks->written;
+	if (result > 0 && written[0] != '/')
+		return watch_outside(place, err);
 	for (const char *end = written; result > 0 && *end;) {
 		end += 1 + strcspn(end + 1, "/");
 		if (text_format(path, sizeof(path), "%s%.*s", place->tree, (int)(end - written),
@@ -154,6 +180,8 @@ static int inspect_by(struct place *place, const char *path, struct error *err)
 	const char *name = path_name(path);
 	const char *written = place->hooks->written;
 	size_t dir_size = (size_t)(name - path) - 1;
+	if (written[0] != '/')
+		return 0;
 	for (const char *end = written; *end;) {
 		end += 1 + strcspn(end + 1, "/");
 		if (judge_match(place, path, strlen(path), (size_t)(end - written),

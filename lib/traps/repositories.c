@@ -335,18 +335,24 @@ static const struct part {
 	{ "rebase-merge", check_link }, { "sequencer", check_link },
 };
 
-/* The host may have named new hooks or scripts in ITEM, or have added a work tree by it. */
-static int follow_settings(struct inspector *inspector, const struct item *item, struct error *err)
+/* The host may have named new hooks or scripts in its settings. Where the sandbox moves those, a
+ * relative path names other files. */
+static int inspect_settings(struct inspector *inspector, struct item *item, struct error *err)
 {
 	char dir[PATH_MAX];
+	bool was_moved = item_is_known_elsewhere(inspector, item);
+	if (judge(inspector, item, check_content, err) < 0)
+		return -1;
 	const struct record *record = records_find(&inspector->records, item->path);
-	if (inspector->first_scan || !inspector->client.protect || !record || record->gone ||
+	if (inspector->first_scan || !inspector->client.protect || !record ||
 	    record->standing != STANDING_PROTECTED ||
 	    !identity_is_same(&record->identity, &item->identity))
 		return 0;
+	if (was_moved && !named_has_room(inspector))
+		return item_set_aside(inspector, item, err);
 	text_cut(dir, sizeof(dir), "%s", item->path);
 	path_cut_name(dir);
-	return named_survey(inspector, dir, err);
+	return named_survey(inspector, dir, was_moved ? NAMING_BY_SANDBOX : NAMING_BY_HOST, err);
 }
 
 static int inspect_part(struct inspector *inspector, const char *path, const struct part *part,
@@ -358,11 +364,8 @@ static int inspect_part(struct inspector *inspector, const char *path, const str
 		return found;
 	if (S_ISDIR(item.mode))
 		return part->check == check_hook ? inspect_hooks(inspector, &item, err) : 0;
-	if (judge(inspector, &item, part->check, err) < 0)
-		return -1;
-	return part->check == check_content || part->check == check_commondir
-		       ? follow_settings(inspector, &item, err)
-		       : 0;
+	return part->check == check_content ? inspect_settings(inspector, &item, err)
+					    : judge(inspector, &item, part->check, err);
 }
 
 /* The name LAST may have made DIR a git directory. If the sandbox has put it there, it answers for
@@ -411,10 +414,7 @@ static int watch_way(struct inspector *inspector, const struct item *item, struc
 /* From another directory a relative path leads elsewhere, whoever wrote it. */
 static bool has_moved_target(const struct inspector *inspector, const struct item *item)
 {
-	const struct record *here = records_find(&inspector->records, item->path);
-	if ((item->change != CHANGE_MOVED && item->change != CHANGE_FOUND) ||
-	    inspector->first_scan || (here && identity_is_same(&here->identity, &item->identity)) ||
-	    !records_find_file(&inspector->records, &item->identity))
+	if (!item_is_known_elsewhere(inspector, item))
 		return false;
 	char first = '\0';
 	AUTO_FREE char *line = read_line(item);

@@ -114,16 +114,18 @@ bool share_by_records(struct inspector *inspector, const struct item *item, enum
 	return true;
 }
 
-enum author share_author(struct inspector *inspector, const struct item *item)
+bool share_note_obeyed(struct inspector *inspector, const struct item *item)
 {
 	struct error ignored;
-	bool obeyed_dir = S_ISDIR(item->mode) && item->trap &&
-			  inspector->obeyed_dirs.count < DIRECTORY_LIMIT &&
-			  records_put(&inspector->obeyed_dirs, item->path, &item->identity,
-				      STANDING_HARMLESS, &ignored) == 0;
-	if (inspector->named.adopting)
-		return AUTHOR_HOST;
-	if (obeyed_dir)
+	return S_ISDIR(item->mode) && item->trap &&
+	       inspector->obeyed_dirs.count < DIRECTORY_LIMIT &&
+	       records_put(&inspector->obeyed_dirs, item->path, &item->identity, STANDING_HARMLESS,
+			   &ignored) == 0;
+}
+
+enum author share_author(struct inspector *inspector, const struct item *item)
+{
+	if (share_note_obeyed(inspector, item))
 		return AUTHOR_SETTLED;
 	/* One that has a record stays writable, and the sandbox may have it open. */
 	if (S_ISDIR(item->mode) || find_record(inspector, item))

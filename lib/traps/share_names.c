@@ -1,5 +1,6 @@
 #include "traps/share_names.h"
 
+#include "base/clock.h"
 #include "base/fanotify.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -9,6 +10,7 @@
 #include <dirent.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Linux 6.5 has it. A handle as fanotify reports it, also where there is no other kind. */
 #ifndef AT_HANDLE_FID
@@ -19,6 +21,8 @@
 #define PLACINGS 16384
 #define BACKLOG (PLACINGS / 4)
 #define READ_LIMIT 8
+/* An event is queued within this time of the change that it reports. */
+#define QUEUED_NS 100000000LL
 /* It had no room for an event with two handles and a name. */
 #define FULL_BATCH (MONITOR_NAMES_SIZE - 1024)
 
@@ -28,6 +32,7 @@ static struct placing {
 	uint64_t place;
 } placings[PLACINGS];
 static size_t count;
+static long long taken_ns;
 static int names = -1;
 static int (*read_inside)(void);
 
@@ -101,6 +106,7 @@ static ssize_t take_batch(void)
 /* Takes all that is queued now. What it misses may be the sandbox's, so then it forgets all. */
 static void take_queued(void)
 {
+	taken_ns = clock_real_ns();
 	ssize_t size = poll(&(struct pollfd){ names, POLLIN, 0 }, 1, 0) == 0 ? 0 : FULL_BATCH;
 	for (int reads = 0; size >= FULL_BATCH && reads < READ_LIMIT; reads++)
 		size = take_batch();
@@ -135,6 +141,7 @@ bool share_names_by_host(const char *path)
 {
 	char above[PATH_MAX];
 	struct dirent64 entry;
+	struct stat st;
 	text_cut(above, sizeof(above), "%s", path);
 	path_cut_name(above);
 	AUTO_CLOSE int dir =
@@ -143,10 +150,14 @@ bool share_names_by_host(const char *path)
 		return false;
 	const struct placing wanted = { hash_file(dir, path_name(path), NULL),
 					hash_file(dir, "", path_name(path)) };
-	/* The kernel queues the event before it unlocks the directory, which this waits for. */
-	if (!wanted.file || !wanted.place || getdents64(dir, &entry, sizeof(entry)) < 0)
+	/* The kernel queues the event before it unlocks the directory, which a listing waits for.
+	 */
+	if (!wanted.file || !wanted.place || getdents64(dir, &entry, sizeof(entry)) < 0 ||
+	    fstatat(dir, path_name(path), &st, AT_SYMLINK_NOFOLLOW) < 0)
 		return false;
-	take_queued();
+	/* Or a flood of symlinks would hold up the watcher for two forks each. */
+	if (TIME_NS(st.st_ctim) > taken_ns - QUEUED_NS || taken_ns > clock_real_ns())
+		take_queued();
 	bool placed = false;
 	for (size_t i = 0; i < count && i < PLACINGS; i++) {
 		if (placings[i].file == wanted.file && !placings[i].place)

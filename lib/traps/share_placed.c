@@ -43,9 +43,10 @@ static bool is_placed(const struct inspector *inspector, const struct item *item
 	const char *top = tree_watch_reported(inspector->watch);
 	if (!top || !path_within(item->path, top) || !share_names_by_host(top))
 		return false;
-	if (strcmp(item->path, top) == 0 || has_come_with(inspector, item, top))
+	if (strcmp(item->path, top) == 0 ||
+	    (item->change != CHANGE_CREATED && has_come_with(inspector, item, top)))
 		return true;
-	return item->change == CHANGE_CREATED && item->identity.born_ns >= inspector->quiet_ns &&
+	return item->identity.born_ns >= inspector->quiet_ns &&
 	       (share_names_by_host(item->path) || leads_to_obeyed(inspector, item));
 }
 

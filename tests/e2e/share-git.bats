@@ -119,3 +119,54 @@ cannot_write() {
 	settle
 	[[ $(set_aside) == 'after/.githooks/pre-push before/.githooks/pre-commit' ]]
 }
+
+@test "hooks that are symlinks stay in a new worktree, whoever adds it" {
+	owner 'mkdir .githooks && echo true >script && ln -s ../script .githooks/pre-commit && git add . &&
+		git commit -qm hooks && git config core.hooksPath .githooks'
+	share_in_policy
+	inside 'git worktree add -q its'
+	owner 'git worktree add -q mine'
+	settle
+	[[ -z $(set_aside) ]]
+	inside 'echo planted >>its/script'
+	settle
+	[[ $(set_aside) == its/script ]]
+}
+
+@test "a hooks path that leads out of the account's worktree is watched" {
+	owner 'git config core.hooksPath ../hooks'
+	share_in_policy
+	inside 'git worktree add -q a/tree && mkdir a/other'
+	settle
+	inside 'mkdir a/hooks && echo planted | tee a/hooks/pre-commit >a/other/pre-commit'
+	settle
+	[[ $(set_aside) == a/hooks ]]
+}
+
+@test "the account cannot move the owner's new repository to hooks of its own, and may move it whole" {
+	share_in_policy
+	inside true
+	owner 'for name in one two; do
+			git init -q $name && mkdir $name/.githooks && touch $name/.githooks/pre-push &&
+				git -C $name config core.hooksPath .githooks
+		done; git config core.hooksPath .githooks; git worktree add -q tree'
+	wait_for is_read_only two/.githooks
+	settle
+	inside 'mkdir -p {new,other}/.githooks && echo planted | tee {new,other}/.githooks/pre-commit
+		mv one/.git new/ && mv two whole
+		echo "$PWD/other/.git" >.git/worktrees/tree/gitdir && mv .git/worktrees/{tree,renamed}
+		echo "gitdir: $PWD/.git/worktrees/renamed" >other/.git'
+	settle
+	[[ $(set_aside) == 'new/.githooks other/.githooks/pre-commit' ]]
+}
+
+@test "settings that lead to /dev/null do not have the sandbox reloaded" {
+	as_plain 'ln -s /dev/null .gitconfig'
+	share_in_policy
+	inside true
+	local before
+	before=$(warden log agent | grep -c reload || true)
+	settle
+	inside 'echo >/dev/null'
+	[[ $(warden log agent | grep -c reload) == "$before" ]]
+}

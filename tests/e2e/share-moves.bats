@@ -109,3 +109,12 @@ setup() {
 	wait_for is_read_only file
 	[[ -z $(set_aside) ]]
 }
+
+@test "a flood of symlinks leaves no hook behind when the sandbox stops" {
+	inside 'git init -q lib && cd lib/.git/hooks && python3 -c "
+import os
+for number in range(3000):
+    os.symlink(\"x\", f\"hook{number}\")" && echo planted >pre-commit'
+	warden stop agent
+	[[ -z $(find "$APP/lib/.git/hooks" -mindepth 1 ! -name '*.*') ]]
+}

@@ -18,10 +18,13 @@ static int put_ways(struct git_survey *survey, const string_vec *paths, enum git
 {
 	VEC_EACH (path, paths) {
 		string_vec ways = { 0 };
+		struct stat st;
 		if (resolve_ways(survey->plan, *path, &ways, survey->err) < 0)
 			return -1;
+		/* Not /dev/null, which is written all the time. */
 		VEC_EACH (way, &ways)
-			put(out, kind, *way);
+			if (lstat(*way, &st) < 0 || !(S_ISCHR(st.st_mode) || S_ISFIFO(st.st_mode)))
+				put(out, kind, *way);
 	}
 	return 0;
 }

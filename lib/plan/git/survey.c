@@ -221,16 +221,14 @@ static int walk(struct git_survey *survey)
 	return 0;
 }
 
-/* The second directory is the repository of a linked worktree. */
 static int read_settings(struct git_survey *survey)
 {
 	const char *dir = survey->project;
-	if (git_note(survey, &survey->dirs, dir) < 0 || visit_dir(survey, 0) < 0 ||
+	if (git_note(survey, &survey->dirs, dir) < 0 ||
+	    git_settings_read(survey, git_join(survey, dir, "config")) < 0 ||
 	    git_settings_read(survey, git_join(survey, dir, "config.worktree")) < 0)
 		return -1;
-	if (survey->dirs.count == 1)
-		return 0;
-	return git_settings_read(survey, git_join(survey, survey->dirs.items[1], "config"));
+	return strcmp(path_name(dir), ".git") == 0 ? git_survey_add_tree(survey, dir, "..") : 0;
 }
 
 static int find_hooks(struct git_survey *survey)

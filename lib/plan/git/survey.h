@@ -48,6 +48,5 @@ MUST_CHECK int git_survey_add_tree(struct git_survey *survey, const char *dir, c
  * starts only from a repository that someone else owns, and protects all if that is PROJECT. */
 MUST_CHECK int git_survey_run(struct git_survey *survey);
 
-/* The same for only the settings that hold in the git directory PROJECT, and its one work tree. It
- * searches for no other, so the sandbox has no say in what it finds. */
+/* The same for only the settings in the git directory PROJECT, and its main work tree. */
 MUST_CHECK int git_survey_settings(struct git_survey *survey);
