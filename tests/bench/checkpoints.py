@@ -43,7 +43,8 @@ def checkpoints() -> list[list[str]]:
     peers = scene.installed({
         "restic": afresh(f"rm -rf ~/restic; {RESTIC} init >/dev/null", f"{RESTIC} backup ."),
         "git": afresh("rm -rf ~/shadow; git init -q --bare ~/shadow", COMMIT)})
-    took = medians(3, {"first": first, "cp": afresh("rm -rf ~/copy", "cp -a . ~/copy"), **peers})
+    copy = afresh("rm -rf ~/copy", "cp -a . ~/copy")
+    took = medians(3, {"first": first, "cp": copy, **peers})
     rows = [ratio_row("The first checkpoint of 100,000 files", "ms", took["first"],
                       ("`cp -a`", took["cp"]), at_most(1.5), {name: took[name] for name in peers})]
     ways = {"again": timer("warden checkpoint", "plain", TREE),
@@ -59,10 +60,11 @@ def checkpoints() -> list[list[str]]:
     memory = peak_mib()
     scene.run("rm -rf ~/copy ~/restic ~/shadow", "plain")
     plant(5000, 50000)
-    large = {"first": first(), **medians(3, {"diff": ways["diff"]})}
+    large = medians(3, {"first": first, "cp": copy}) | medians(3, {"diff": ways["diff"]})
     rows += [ratio_row(f"Ten times the files: {what}", "ms", large[way], ("100,000", took[way]))
-             for way, what in (("first", "the first checkpoint"), ("diff", "`warden diff`"))]
+             for way, what in (("first", "the first checkpoint"), ("cp", "`cp -a`"),
+                               ("diff", "`warden diff`"))]
     rows.append(ratio_row("The same: its memory", "MiB", peak_mib(), ("100,000", memory)))
-    for path in (TREE, STORES):
+    for path in (TREE, STORES, "/home/plain/copy"):
         shutil.rmtree(path)
     return rows
