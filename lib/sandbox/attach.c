@@ -171,7 +171,8 @@ static int tolerate(const struct site *site, const struct plan_path *entry)
 	return (errno == ENOTDIR || errno == ELOOP) && (entry->optional || repairing) ? 0 : -1;
 }
 
-/* Writes through this mount raise no event, so those that do are the host's. */
+/* Writes through this mount raise no event, so those that do are the host's. The host may have put
+ * a symlink in the place of a directory, and that needs no mark. */
 int attach_mark(const struct site *site, const struct plan_path *entry, int tree, struct error *err)
 {
 	const unsigned add = FAN_MARK_ADD | FAN_MARK_MOUNT;
@@ -183,7 +184,8 @@ int attach_mark(const struct site *site, const struct plan_path *entry, int tree
 	if ((entry->checked || shared) && checks >= 0 &&
 	    (fanotify_mark(checks, add, events, tree, ".") < 0 ||
 	     fanotify_mark(checks, add | FAN_MARK_IGNORED_MASK | FAN_MARK_IGNORED_SURV_MODIFY,
-			   FAN_MODIFY, tree, ".") < 0))
+			   FAN_MODIFY, tree, ".") < 0) &&
+	    errno != ENOTDIR)
 		return fail_errno(err, "cannot have the opens in %s checked", entry->path);
 	return 0;
 }
