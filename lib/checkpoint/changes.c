@@ -16,6 +16,7 @@ struct comparison {
 /* What the directories above say of an entry. */
 enum above {
 	ABOVE_WRITABLE,
+	ABOVE_EXPOSED,   /* it was, or is in a new work tree, so the agent may have written it */
 	ABOVE_READ_ONLY, /* then */
 	ABOVE_WHOLE_GIT, /* a repository goes or comes back whole, with its protected settings */
 };
@@ -78,7 +79,18 @@ static int compare_children(struct comparison *work, const struct node *then,
 static bool starts_git(const char *path, const struct node *node)
 {
 	bool kept_in_git = strstr(path, "/.git/worktrees/") || strstr(path, "/.git/modules/");
-	return strcmp(path_name(path), ".git") == 0 || (kept_in_git && node_child(node, "HEAD"));
+	return strcmp(path_name(path), ".git") == 0 ||
+	       (kept_in_git && (node_child(node, "HEAD") || node_child(node, "commondir") ||
+				node_child(node, "config")));
+}
+
+/* The owner may have linked to a file, or named it in git's settings, after the agent changed it.
+ */
+static bool was_exposed(const struct comparison *work, const struct node *then, enum above above)
+{
+	const struct scope *scope = work->scope;
+	return (then ? then->cover == COVER_WRITABLE : above == ABOVE_EXPOSED) &&
+	       scope->is_obeyed && scope->is_obeyed(scope->arg, work->path);
 }
 
 static enum cover cover_of(const struct comparison *work, const struct node *then,
@@ -87,7 +99,8 @@ static enum cover cover_of(const struct comparison *work, const struct node *the
 	if (now && !node_is_known(now))
 		return now->cover;
 	enum cover cover = work->scope->cover(work->scope->arg, work->path, true);
-	if (cover <= COVER_READ_ONLY && above == ABOVE_WHOLE_GIT)
+	if ((cover <= COVER_READ_ONLY && above == ABOVE_WHOLE_GIT) ||
+	    (cover == COVER_READ_ONLY && was_exposed(work, then, above)))
 		return COVER_WRITABLE;
 	bool was_read_only = then ? then->cover == COVER_READ_ONLY : above == ABOVE_READ_ONLY;
 	return cover == COVER_WRITABLE && was_read_only ? COVER_READ_ONLY : cover;
@@ -120,7 +133,7 @@ static int compare(struct comparison *work, const struct node *then, const struc
 		return is_unsaved(work, then, now) ? add(work, then, now, COVER_UNSAVED, err) : 0;
 	if (then && now && node_is_identical(then, now))
 		return 0;
-	if (!(then && now) && above == ABOVE_WRITABLE && starts_git(work->path, then ?: now))
+	if (!(then && now) && above <= ABOVE_EXPOSED && starts_git(work->path, then ?: now))
 		above = ABOVE_WHOLE_GIT;
 	size_t index = work->changes->count;
 	bool listed = differs(work->scope, then, now);
@@ -134,6 +147,9 @@ static int compare(struct comparison *work, const struct node *then, const struc
 		return -1;
 	if (then && above != ABOVE_WHOLE_GIT)
 		above = then->cover == COVER_READ_ONLY ? ABOVE_READ_ONLY : ABOVE_WRITABLE;
+	if (above == ABOVE_WRITABLE && node_is_dir(now) &&
+	    (then ? now->cover == COVER_READ_ONLY : node_child(now, ".git") != NULL))
+		above = ABOVE_EXPOSED;
 	bool was_in_the_way = work->in_the_way;
 	work->in_the_way |= then && !node_is_dir(then);
 	if (compare_children(work, then, now, above, err) < 0)

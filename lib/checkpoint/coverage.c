@@ -70,6 +70,14 @@ static bool is_uniform(const void *arg, const char *dir)
 	       (next == plan->paths.count || !path_within(plan->paths.items[next].path, dir));
 }
 
+static bool is_obeyed(const void *arg, const char *path)
+{
+	const struct plan *plan = ((const struct coverage *)arg)->plan;
+	const struct plan_path *row = plan_lookup(plan, path);
+	return row && row->origin.source == SOURCE_PRESET && row->only_restricts &&
+	       access_by_rules(plan, path) == ACCESS_WRITE;
+}
+
 bool coverage_is_writable(const struct coverage *coverage, const char *path)
 {
 	return cover_by_rows(coverage->plan, path) == COVER_WRITABLE;
@@ -125,8 +133,8 @@ int coverage_find(struct coverage *coverage, const struct plan *plan, const char
 {
 	const struct policy *policy = &plan->policy;
 	coverage->plan = plan;
-	coverage->scope =
-		(struct scope){ policy->account.uid, find_cover, is_uniform, .arg = coverage };
+	coverage->scope = (struct scope){ policy->account.uid, find_cover, is_uniform, coverage,
+					  .is_obeyed = is_obeyed };
 	if (also && add_tree(coverage, also, false, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(tree_keys); i++)

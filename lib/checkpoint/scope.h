@@ -12,6 +12,8 @@ struct scope {
 	/* Optional. Whether, but for a THOROUGH look, all beneath DIR has its cover. */
 	bool (*is_uniform)(const void *arg, const char *dir);
 	const void *arg;
+	/* Optional. Whether PATH is read-only just because programs outside obey it. */
+	bool (*is_obeyed)(const void *arg, const char *path);
 	string_vec only; /* if there are any, all other paths are skipped */
 };
 

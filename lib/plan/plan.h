@@ -27,6 +27,7 @@ struct trap_name {
 	bool existed;
 	const setting_vec *choices; /* or NULL. It is harmless as JSON with only these keys. */
 	const char *original;       /* or NULL. It is harmless as a copy of that file. */
+	bool by_git;
 };
 typedef VEC(struct trap_name) trap_name_vec;
 

@@ -236,7 +236,7 @@ static int add_survey(struct plan *plan, const struct git_survey *survey, struct
 		if (strcmp(path_name(*path), ".git") == 0)
 			continue;
 		if (resolve_path(plan, *path, &found, err) < 0 ||
-		    add_target(plan, &found, (struct trap_name){ 0 }, err) < 0)
+		    add_target(plan, &found, (struct trap_name){ .by_git = true }, err) < 0)
 			return -1;
 	}
 	return 0;

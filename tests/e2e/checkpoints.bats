@@ -275,3 +275,14 @@ setup_file() {
 	outside 'warden undo --yes'
 	[[ -f file && $(<second) == mine && -S live && -S later ]]
 }
+
+@test "in a linked worktree, diff says that the repository is not in the checkpoint" {
+	outside 'git worktree add -q ~/side'
+	outside 'cd ~/side; warden exec --checkpoint -- git commit -q --allow-empty -m agent'
+	run -0 outside 'cd ~/side; warden diff'
+	output_has "The repository $PROJECT/.git is not in the checkpoint, so its commits stay."
+	rm -rf /home/plain/side
+	inside --checkpoint true
+	run -0 outside 'warden diff'
+	[[ $output != *'is not in the checkpoint'* ]]
+}

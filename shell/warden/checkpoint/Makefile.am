@@ -10,4 +10,5 @@ shell_warden_warden_SOURCES += \
 	shell/warden/checkpoint/show.c shell/warden/checkpoint/show.h \
 	shell/warden/checkpoint/summary.c shell/warden/checkpoint/summary.h \
 	shell/warden/checkpoint/taking.c shell/warden/checkpoint/taking.h \
-	shell/warden/checkpoint/undo.c
+	shell/warden/checkpoint/undo.c \
+	shell/warden/checkpoint/worktrees.c shell/warden/checkpoint/worktrees.h

@@ -57,14 +57,14 @@ static bool ends_like(const char *path, const char *const *patterns)
 	return false;
 }
 
-static bool is_obeyed(const struct plan *plan, const char *path)
+static const struct trap_name *find_obeyed(const struct plan *plan, const char *path)
 {
 	VEC_EACH (name, &plan->traps.names)
 		if (name->kind == TRAP_GLOB
 			    ? fnmatch(name->path, path, FNM_PATHNAME) == 0
 			    : name->kind == TRAP_EXACT && path_within(path, name->path))
-			return true;
-	return false;
+			return name;
+	return NULL;
 }
 
 const char *runs_reason(const struct plan *plan, const char *tree,
@@ -75,14 +75,16 @@ const char *runs_reason(const struct plan *plan, const char *tree,
 	if (!now || !change_is_known(change))
 		return NULL;
 	if (strcmp(now->name, ".git") == 0 && !(node_is_dir(change->then) && node_is_dir(now)))
-		return "new repository";
+		return node_is_dir(now) ? "new repository" : "new worktree or submodule";
 	if (node_is_dir(now) || runs_noise_length(change->path, strlen(tree)) ||
 	    fnmatch("*/hooks/*.sample", rest, 0) == 0)
 		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 		if (ends_like(rest, kinds[i].patterns))
 			return kinds[i].reason;
-	if (is_obeyed(plan, change->path))
-		return "editor or agent settings";
+	const struct trap_name *obeyed = find_obeyed(plan, change->path);
+	if (obeyed)
+		return obeyed->by_git ? "named by git's hooks or settings"
+				      : "editor or agent settings";
 	return S_ISREG(now->mode) && now->mode & S_IXUSR ? "executable" : NULL;
 }

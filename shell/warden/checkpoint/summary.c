@@ -4,6 +4,7 @@
 #include "plan/rules.h"
 #include "shell/warden/checkpoint/runs.h"
 #include "shell/warden/checkpoint/show.h"
+#include "shell/warden/checkpoint/worktrees.h"
 
 #include <string.h>
 
@@ -260,6 +261,7 @@ void summary_print(const struct summary *summary)
 	if (known < changes->count)
 		printf("%s%zu not compared", known ? ", " : "", changes->count - known);
 	puts(changes->count ? "." : "No changes.");
+	worktrees_print_notes(summary->coverage, changes);
 }
 
 static json_t *describe_change(const struct change_entry *change, const char *reason)
