@@ -5,6 +5,7 @@ lib_traps_libtraps_la_SOURCES = \
 	lib/traps/author.c \
 	lib/traps/calls.c lib/traps/calls.h \
 	lib/traps/content.c lib/traps/content.h \
+	lib/traps/copies.c \
 	lib/traps/follow.c lib/traps/follow.h \
 	lib/traps/inspect.c \
 	lib/traps/inspector.h \

@@ -160,30 +160,6 @@ static bool holds_choices(const struct item *item)
 	return text && content_is_choices(text, size, item->trap->choices);
 }
 
-/* git creates a file empty, and then fills it. */
-static bool is_copy(const struct item *item)
-{
-	struct error ignored;
-	size_t size = 0;
-	size_t wanted = 0;
-	AUTO_FREE char *text = item->trap->original ? item_read(item, &size) : NULL;
-	AUTO_FREE char *original =
-		text ? file_read(item->trap->original, CONTENT_LIMIT, &wanted, &ignored) : NULL;
-	return original && (size == 0 || (size == wanted && memcmp(text, original, size) == 0));
-}
-
-/* What it leads to must then be a copy too. */
-static bool is_copied_link(const struct item *item)
-{
-	char target[PATH_MAX] = "";
-	char wanted[PATH_MAX] = "";
-	struct stat st;
-	const char *original = item->trap->original;
-	return original && readlinkat(item->dir, item->name, target, sizeof(target) - 1) > 0 &&
-	       readlink(original, wanted, sizeof(wanted) - 1) > 0 && strcmp(target, wanted) == 0 &&
-	       stat(original, &st) == 0 && S_ISREG(st.st_mode);
-}
-
 int inspect_trap(struct inspector *inspector, struct item *item, struct error *err)
 {
 	int found = item_open(inspector, item, err);
@@ -192,7 +168,7 @@ int inspect_trap(struct inspector *inspector, struct item *item, struct error *e
 	enum author author = item_author(inspector, item);
 	if (author == AUTHOR_SETTLED)
 		return 0;
-	if (author == AUTHOR_SANDBOX && is_copied_link(item) && named_has_room(inspector))
+	if (author == AUTHOR_SANDBOX && copies_hold_link(item) && named_has_room(inspector))
 		return records_put(&inspector->records, item->path, &item->identity, STANDING_OWN,
 				   err) < 0
 			       ? -1
@@ -200,7 +176,8 @@ int inspect_trap(struct inspector *inspector, struct item *item, struct error *e
 					   (struct trap_name){ item->path,
 							       .original = item->trap->original },
 					   err);
-	bool harmless = holds_choices(item) || (author == AUTHOR_SANDBOX && is_copy(item));
+	bool harmless =
+		holds_choices(item) || (author == AUTHOR_SANDBOX && copies_hold(inspector, item));
 	/* The host is still writing it. */
 	if (harmless && item->change == CHANGE_CREATED && author != AUTHOR_SANDBOX)
 		return 0;

@@ -28,13 +28,15 @@ enum naming {
 	NAMING_NONE,
 	NAMING_BY_HOST,    /* yes: the host has just chosen that name */
 	NAMING_BY_SANDBOX, /* only if it is protected already */
+	NAMING_IN_DOUBT,   /* only if share_holds_hosts_content says so */
 };
 
 /* What named.c has added to the plan's names. Starts zeroed. */
 struct named {
 	struct arena arena;
 	trap_name_vec names;
-	enum naming judging; /* what has those names already is being inspected */
+	struct identity doubted; /* the last symlink that was accepted only for where it leads */
+	enum naming judging;     /* what has those names already is being inspected */
 };
 
 /* The relative paths of hooks and scripts in git's settings. Starts zeroed. */
@@ -42,6 +44,12 @@ struct relative_hooks {
 	struct arena arena;
 	git_hooks_vec global;
 	git_hooks_vec own; /* from the settings of the host's repositories */
+};
+
+/* Every text that a trap's original has been seen to hold. Starts zeroed. */
+struct copies {
+	struct arena arena;
+	bytes_vec texts;
 };
 
 struct inspector {
@@ -58,6 +66,7 @@ struct inspector {
 	long long quiet_ns;   /* nothing that is still to be inspected happened before */
 	struct named named;
 	struct relative_hooks relative;
+	struct copies copies;
 	struct unlocked unlocked;
 	struct records records;
 	struct records targets;     /* of the ".git" files that were there at the start */
@@ -135,6 +144,9 @@ bool item_is_shared(const struct inspector *inspector, const struct item *item);
 bool share_by_records(struct inspector *inspector, const struct item *item, enum author *author);
 enum author share_author(struct inspector *inspector, const struct item *item);
 
+/* A file system that the host has mounted in a share has no mark, and so raises no event. */
+bool share_is_marked(const struct inspector *inspector, const struct item *item);
+
 /* Whether the sandbox has just written ITEM. */
 bool share_has_written(const struct inspector *inspector, const struct item *item);
 
@@ -147,7 +159,10 @@ MUST_CHECK int share_inspect_within(struct inspector *inspector, const char *pat
 
 /* share_placed.c, on Linux */
 
-bool share_placed_by_host(const struct inspector *inspector, const struct item *item);
+bool share_placed_by_host(struct inspector *inspector, const struct item *item);
+
+/* Whether ITEM is a regular file that no sandbox of the account's has written. */
+bool share_holds_hosts_content(const struct inspector *inspector, const struct item *item);
 
 /* named.c */
 
@@ -162,6 +177,10 @@ MUST_CHECK int named_follow_link(struct inspector *inspector, const struct item 
 MUST_CHECK int named_survey(struct inspector *inspector, const char *git_dir, enum naming naming,
 			    struct error *err);
 
+/* A read-only directory of hooks needs no watch but for the host's new symlinks, at PATH. */
+bool named_holds_hooks(const struct inspector *inspector, const char *dir);
+MUST_CHECK int named_inspect_hook(struct inspector *inspector, const char *path, struct error *err);
+
 /* The part of item_author while they are judging. */
 enum author named_author(const struct inspector *inspector, const struct item *item);
 
@@ -173,6 +192,14 @@ MUST_CHECK int relative_hooks_add(struct relative_hooks *relative, const struct 
 /* Inspects PATH if one of them names it, or all that they name if PATH has made a work tree. */
 MUST_CHECK int relative_hooks_inspect(struct inspector *inspector, const char *path,
 				      enum change change, struct error *err);
+
+/* copies.c */
+
+/* Whether ITEM is a copy of its trap's original, as that is or was. */
+bool copies_hold(struct inspector *inspector, const struct item *item);
+
+/* The same for a symlink to a file. What it leads to must then be a copy too. */
+bool copies_hold_link(const struct item *item);
 
 /* aside.c */
 

@@ -4,6 +4,7 @@
 
 #include "base/listing.h"
 #include "base/path.h"
+#include "base/platform.h"
 #include "base/text.h"
 #include "plan/git/survey.h"
 #include "plan/resolve.h"
@@ -116,6 +117,9 @@ static int judge_from(struct inspector *inspector, size_t first, enum naming nam
 
 enum author named_author(const struct inspector *inspector, const struct item *item)
 {
+	if (inspector->named.judging == NAMING_IN_DOUBT)
+		return !ON_MACOS && share_holds_hosts_content(inspector, item) ? AUTHOR_HOST
+									       : AUTHOR_SANDBOX;
 	const struct record *moved = records_find_file(&inspector->records, &item->identity);
 	return inspector->named.judging == NAMING_BY_HOST ||
 			       (moved && moved->standing == STANDING_PROTECTED)
@@ -152,8 +156,10 @@ int named_follow_link(struct inspector *inspector, const struct item *link, enum
 {
 	struct plan scratch = scratch_of(inspector->plan);
 	size_t first = inspector->named.names.count;
-	struct trap_name itself = { link->path,
-				    .choices = link->trap ? link->trap->choices : NULL };
+	if (identity_is_same(&inspector->named.doubted, &link->identity))
+		naming = NAMING_IN_DOUBT;
+	struct trap_name itself = { link->path, .choices = link->trap ? link->trap->choices : NULL,
+				    .by_git = !link->trap || link->trap->by_git };
 	bool added =
 		((link->trap && link->trap->kind == TRAP_PARENT) ||
 		 add_ways(inspector, &scratch, itself, err) == 0) &&
@@ -163,13 +169,37 @@ int named_follow_link(struct inspector *inspector, const struct item *link, enum
 	return added ? judge_from(inspector, first, naming, err) : -1;
 }
 
+bool named_holds_hooks(const struct inspector *inspector, const char *dir)
+{
+	const struct trap_name *trap = trap_find(inspector, dir);
+	return (trap && trap->by_git) ||
+	       (strcmp(path_name(dir), "hooks") == 0 && records_find(&inspector->records, dir));
+}
+
+int named_inspect_hook(struct inspector *inspector, const char *path, struct error *err)
+{
+	char dir[PATH_MAX];
+	AUTO_ITEM struct item item = { .path = path };
+	text_cut(dir, sizeof(dir), "%s", path);
+	path_cut_name(dir);
+	const struct record *record = records_find(&inspector->records, dir);
+	if (inspector->first_scan || !inspector->client.protect || !record || record->gone ||
+	    record->standing != STANDING_PROTECTED)
+		return 0;
+	int found = item_open(inspector, &item, err);
+	if (found <= 0 || !S_ISLNK(item.mode) || strstr(item.name, ASIDE_SUFFIX))
+		return found < 0 ? -1 : 0;
+	return named_follow_link(inspector, &item, NAMING_BY_HOST, err);
+}
+
 static int add_obeyed(struct inspector *inspector, struct git_survey *survey, struct error *err)
 {
 	if (git_survey_settings(survey) < 0 ||
 	    relative_hooks_add(&inspector->relative, survey, err) < 0)
 		return -1;
 	VEC_EACH (path, &survey->obeyed)
-		if (add_ways(inspector, survey->plan, (struct trap_name){ .path = *path }, err) < 0)
+		if (add_ways(inspector, survey->plan, (struct trap_name){ *path, .by_git = true },
+			     err) < 0)
 			return -1;
 	return 0;
 }

@@ -217,6 +217,13 @@ static int check_hook(struct inspector *inspector, struct item *item, struct err
 	return item_set_aside(inspector, item, err);
 }
 
+/* The sandbox's own may say anything. */
+static int check_nothing(struct inspector *inspector, struct item *item, struct error *err)
+{
+	(void)inspector, (void)item, (void)err;
+	return 0;
+}
+
 /* In place of a directory, it would lead git to files that are not inspected. */
 static int check_link(struct inspector *inspector, struct item *item, struct error *err)
 {
@@ -333,6 +340,7 @@ static const struct part {
 	{ "config", check_content },    { "config.worktree", check_content },
 	{ "hooks", check_hook },        { "commondir", check_commondir },
 	{ "rebase-merge", check_link }, { "sequencer", check_link },
+	{ "gitdir", check_nothing },
 };
 
 /* The host may have named new hooks or scripts in its settings. Where the sandbox moves those, a

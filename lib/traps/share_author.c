@@ -8,6 +8,7 @@
 #include "base/platform.h"
 #include "base/text.h"
 #include "plan/shares.h"
+#include "traps/share_names.h"
 #include "traps/share_writes.h"
 
 #include <fcntl.h>
@@ -28,8 +29,7 @@ static bool is_blank(const struct item *item)
 	return fd >= 0 && share_file_is_blank(fd);
 }
 
-/* A file system that the host has mounted in a share has no mark, and so raises no event. */
-static bool is_marked(const struct inspector *inspector, const struct item *item)
+bool share_is_marked(const struct inspector *inspector, const struct item *item)
 {
 #if ON_MACOS
 	(void)inspector, (void)item;
@@ -73,7 +73,7 @@ static enum author by_writes(struct inspector *inspector, const struct item *ite
 	struct error ignored;
 	struct identity blank = item->identity;
 	bool undecided = item->change != CHANGE_WRITTEN && is_blank(item);
-	if (!is_marked(inspector, item) || !share_writes_know(&item->identity) ||
+	if (!share_is_marked(inspector, item) || !share_writes_know(&item->identity) ||
 	    share_writes_since(&item->identity, item->identity.born_ns))
 		return AUTHOR_SANDBOX;
 	if (!undecided)
@@ -88,7 +88,7 @@ static enum author by_writes(struct inspector *inspector, const struct item *ite
 
 bool share_has_written(const struct inspector *inspector, const struct item *item)
 {
-	if (item->change == CHANGE_WRITTEN && !is_marked(inspector, item))
+	if (item->change == CHANGE_WRITTEN && !share_is_marked(inspector, item))
 		return true;
 	/* A close is noted before inotify hears of it, and a drain may fall between the two. */
 	const struct record *record = find_record(inspector, item);
@@ -134,7 +134,8 @@ enum author share_author(struct inspector *inspector, const struct item *item)
 	if (S_ISREG(item->mode) && share_writes_know(&item->identity) &&
 	    (is_fresh(inspector, item) || item->change == CHANGE_MOVED_IN))
 		return by_writes(inspector, item);
-	return !ON_MACOS && is_marked(inspector, item) && share_placed_by_host(inspector, item)
+	return !ON_MACOS && share_is_marked(inspector, item) &&
+			       share_placed_by_host(inspector, item)
 		       ? AUTHOR_HOST
 		       : AUTHOR_SANDBOX;
 }
@@ -176,9 +177,11 @@ int share_inspect_within(struct inspector *inspector, const char *path, enum cha
 	bool accepted = find_record(inspector, &dir) != NULL;
 	enum author author = author_within(inspector, &file, accepted);
 	const char *ending = strrchr(file.name, '.');
+	bool stays =
+		accepted || (!ON_MACOS && author == AUTHOR_SANDBOX && share_names_by_host(above));
 	if (author == AUTHOR_SANDBOX &&
-	    !(accepted && ending && text_starts_with(ending, ASIDE_SUFFIX)))
-		return item_set_aside(inspector, accepted ? &file : &dir, err);
+	    !(stays && ending && text_starts_with(ending, ASIDE_SUFFIX)))
+		return item_set_aside(inspector, stays ? &file : &dir, err);
 	if (author != AUTHOR_HOST)
 		return 0;
 	share_writes_guard(&file.identity);

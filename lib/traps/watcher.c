@@ -33,6 +33,7 @@ enum interest {
 	INTEREST_TRAPS = 1,
 	INTEREST_FOLLOW = 2,
 	INTEREST_NOTED = 4,
+	INTEREST_HOOKS = 8,
 };
 
 struct watcher {
@@ -162,8 +163,12 @@ static int on_change(void *arg, const char *path, bool is_dir, enum change chang
 	if (interest & INTEREST_FOLLOW && watcher->follow &&
 	    follow_change(watcher->follow, path, change, watcher->inspector.drained_ns, err) < 0)
 		return -1;
-	return interest & INTEREST_TRAPS ? inspect(&watcher->inspector, path, is_dir, change, err)
-					 : 0;
+	if (interest & INTEREST_TRAPS &&
+	    inspect(&watcher->inspector, path, is_dir, change, err) < 0)
+		return -1;
+	return interest & INTEREST_HOOKS && !is_dir && change < CHANGE_WRITTEN
+		       ? named_inspect_hook(&watcher->inspector, path, err)
+		       : 0;
 }
 
 static unsigned wants(void *arg, const char *dir, unsigned above)
@@ -173,6 +178,7 @@ static unsigned wants(void *arg, const char *dir, unsigned above)
 	bool traps = above & INTEREST_TRAPS || (above == 0 && inspector->recovering);
 	VEC_EACH (root, &inspector->plan->traps.roots)
 		traps |= strcmp(*root, dir) == 0;
+	bool hooks = traps && named_holds_hooks(inspector, dir);
 	traps = traps && inspect_wants(inspector, dir);
 	if (!ON_MACOS && traps && shares_hold(inspector->plan, dir))
 		share_names_watch(dir);
@@ -181,7 +187,7 @@ static unsigned wants(void *arg, const char *dir, unsigned above)
 						       inspector->first_scan && !traps && !noted &&
 							       !(above & INTEREST_TRAPS));
 	return (traps ? INTEREST_TRAPS : 0U) | (follows ? INTEREST_FOLLOW : 0U) |
-	       (noted ? INTEREST_NOTED : 0U);
+	       (noted ? INTEREST_NOTED : 0U) | (hooks ? INTEREST_HOOKS : 0U);
 }
 
 static int on_scan(void *watcher, struct error *err)
@@ -377,6 +383,7 @@ static void release(struct watcher *watcher)
 	records_free(&watcher->inspector.obeyed_dirs);
 	arena_free(&watcher->inspector.named.arena);
 	arena_free(&watcher->inspector.relative.arena);
+	arena_free(&watcher->inspector.copies.arena);
 	follow_free(watcher->follow);
 	arena_free(&watcher->arena);
 	free(watcher);

@@ -99,6 +99,9 @@ cannot_write() {
 	share_in_policy
 	inside 'git worktree add -q tree && git clone -q . clone && echo mine >clone/.githooks/pre-push'
 	settle
+	owner 'echo : >>.githooks/pre-commit'
+	inside ': >>tree/.githooks/pre-commit'
+	settle
 	[[ -z $(set_aside) && -z $(inside 'git -C tree status --porcelain') ]]
 	inside 'echo planted | tee tree/.githooks/post-commit >>tree/.githooks/pre-push
 		mkdir -p ready/.githooks && echo planted >ready/.githooks/pre-commit
@@ -152,9 +155,10 @@ cannot_write() {
 		done; git config core.hooksPath .githooks; git worktree add -q tree'
 	wait_for is_read_only two/.githooks
 	settle
+	cannot_write .git/worktrees/tree/gitdir
 	inside 'mkdir -p {new,other}/.githooks && echo planted | tee {new,other}/.githooks/pre-commit
 		mv one/.git new/ && mv two whole
-		echo "$PWD/other/.git" >.git/worktrees/tree/gitdir && mv .git/worktrees/{tree,renamed}
+		mv .git/worktrees/{tree,renamed}
 		echo "gitdir: $PWD/.git/worktrees/renamed" >other/.git'
 	settle
 	[[ $(set_aside) == 'new/.githooks other/.githooks/pre-commit' ]]
@@ -169,4 +173,46 @@ cannot_write() {
 	settle
 	inside 'echo >/dev/null'
 	[[ $(warden log agent | grep -c reload) == "$before" ]]
+}
+
+@test "what the owner's new symlink among the hooks leads to becomes read-only" {
+	owner 'mkdir .githooks && touch one two three && git config init.templateDir .githooks'
+	share_in_policy
+	inside 'touch one two'
+	owner 'ln -s ../../one .git/hooks/pre-commit && ln -s "$PWD/two" .githooks/pre-push'
+	settle
+	cannot_write one two
+	inside 'touch three'
+}
+
+@test "the owner can put a symlink in the place of a directory of hooks" {
+	owner 'mkdir shared && touch shared/pre-commit'
+	share_in_policy
+	hold : :
+	owner 'rm -r .git/hooks && ln -s ../shared .git/hooks'
+	settle
+	cannot_write shared/pre-commit
+	release
+	[[ -z $(set_aside) ]]
+}
+
+@test "an undo takes back the account's change to a file that has since become a hook" {
+	owner 'mkdir .githooks && echo true | tee script .envrc >.githooks/pre-commit'
+	warden share agent "$APP"
+	inside 'echo planted | tee -a script .githooks/pre-commit >.githooks/pre-push'
+	owner 'git config core.hooksPath .githooks && ln -s ../../script .git/hooks/pre-push && echo mine >.envrc
+		git init -q lib && touch lib/script && ln -s ../../script lib/.git/hooks/pre-push'
+	run -0 warden undo agent --yes
+	output_has "changed  script  (named by git's hooks or settings)"
+	output_has 'Kept: .envrc'
+	run -0 owner 'cat script .githooks/* .envrc; test ! -e lib'
+	output_is $'true\ntrue\nmine'
+}
+
+@test "diff says that an undo would detach the owner's new worktree outside" {
+	warden share agent "$APP"
+	owner 'git worktree add -q ~/hooks && git worktree add -q within'
+	run -0 warden diff agent
+	output_has 'An undo detaches the new worktree /home/plain/hooks,'
+	[[ $output != *'new worktree /home/plain/app'* ]]
 }

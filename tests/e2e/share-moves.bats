@@ -82,22 +82,44 @@ setup() {
 	[[ $(set_aside) == '.envrc .vscode/tasks.json' ]]
 }
 
-@test "the account's symlink in the owner's new directory is set aside, though it comes before the watch" {
-	inside true
+# The watcher is late, so it cannot tell who has made these.
+@test "a symlink in the owner's new directory stays only if it leads to nothing of the account's" {
+	owner 'echo text >earlier'
+	inside 'echo planted >>earlier'
+	stop_sandbox
+	inside 'echo planted >now'
+	owner 'echo text >mine'
 	settle
-	hold : 'ln -s ../file .vscode/tasks.json'
+	hold : 'ln -s ../now .vscode/tasks.json; ln -s ../earlier .vscode/settings.json; ln -s ../mine .idea/planted'
 	local watcher
 	watcher=$(pgrep -x warden-watcher)
 	kill -STOP "$watcher"
-	owner 'mkdir .vscode'
+	owner 'mkdir .vscode .idea .zed && ln -s ../mine .zed/tasks.json && ln -s ../later .zed/settings.json'
 	as_agent 'echo >/tmp/go'
-	wait_for test -L "$APP/.vscode/tasks.json"
+	wait_for test -L "$APP/.idea/planted"
 	kill -CONT "$watcher"
 	settle
-	[[ $(set_aside) == .vscode/tasks.json ]]
+	inside 'echo planted >later'
+	settle
+	[[ $(set_aside) == '.idea/planted .vscode/settings.json .vscode/tasks.json later' ]]
+	is_read_only mine
 	owner 'mv .vscode/tasks.json{.warden-aside,}'
-	wait_for is_read_only file
-	[[ -z $(set_aside) ]]
+	wait_for is_read_only now
+}
+
+@test "hooks that are symlinks come back with git switch, and with a copy of their repository" {
+	owner 'git config core.hooksPath .githooks && echo true >lint && git add . && git commit -qm lint
+		git switch -qc hooks && mkdir .githooks && ln -s ../lint .githooks/commit-msg
+		echo true >.githooks/pre-push && git add . && git commit -qm hooks'
+	as_plain 'git init -q lib && echo true >lib/lint && ln -s ../../lint lib/.git/hooks/pre-push'
+	inside true
+	for round in 1 2 3; do
+		owner "git switch -q - && git switch -q hooks && cp -a ~/lib lib$round"
+		settle
+		run -0 set_aside
+		output_is ''
+		is_read_only "lib$round/lint"
+	done
 }
 
 @test "the owner's symlink is known after a reload, and after the account has made many files" {
