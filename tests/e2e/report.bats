@@ -67,7 +67,7 @@ diff_prints() {
 	touch -d '13 hours ago' "$AUDIT.2.gz"
 	run -0 warden report agent --since 12h
 	output_has '1,202: cc (1,201), /usr/../tmp/cc'
-	output_matches 'Checkpoints +1: take'
+	output_matches 'Checkpoints +1 taken'
 	output_matches 'Limits +7: processes'
 	output_matches 'Not counted +4,000 refusals in a flood'
 	output_has '9 programs that ran unrecorded'
@@ -112,7 +112,7 @@ diff_prints() {
 	run -0 as_plain 'cd saved && warden report'
 	output_matches 'Files +1 added, 0 changed, 1 deleted'
 	output_has 'Your tools will run: +/home/plain/saved/Makefile'
-	output_matches 'Checkpoints +1: take'
+	output_matches 'Checkpoints +1 taken'
 }
 
 @test "without a name it is about warden exec in this project" {

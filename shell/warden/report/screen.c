@@ -223,6 +223,27 @@ static void print_tally(const char *title, const json_t *tally, int lines, const
 	print_entries(&list, tally);
 }
 
+static void print_checkpoints(const json_t *each)
+{
+	static const char *const outcomes[][2] = { { "take", "taken" },
+						   { "undo", "restored" },
+						   { "remove", "removed" },
+						   { "fail", "failed" } };
+	struct words words = { "" };
+	for (size_t k = 0; k < ARRAY_SIZE(outcomes); k++) {
+		for (size_t i = 0; i < json_array_size(each); i++) {
+			const json_t *entry = json_array_get(each, i);
+			if (strcmp(log_text(entry, "action"), outcomes[k][0]) != 0)
+				continue;
+			add(&words, "%s", words.text[0] ? ", " : "");
+			add_number(&words, number_of(entry, "count"));
+			add(&words, " %s", outcomes[k][1]);
+		}
+	}
+	if (words.text[0])
+		print_line("Checkpoints", words.text);
+}
+
 static void print_hosts(const json_t *hosts, const json_t *traffic)
 {
 	struct words words = { "" };
@@ -402,7 +423,7 @@ void screen_print(const json_t *report)
 		    account ? "none recorded"
 			    : "none recorded; audit.programs = true records them");
 	print_files(json_object_get(report, "files"));
-	print_tally("Checkpoints", json_object_get(report, "checkpoints"), 1, NULL);
+	print_checkpoints(json_object_get(json_object_get(report, "checkpoints"), "each"));
 	print_hosts(json_object_get(report, "hosts"), json_object_get(report, "traffic"));
 	print_tally("Refused", json_object_get(report, "refused"), 3, "nothing");
 	print_tally("Limits", json_object_get(report, "limits"), 1, "none reached");
