@@ -89,8 +89,9 @@ static bool starts_git(const char *path, const struct node *node)
 static bool was_exposed(const struct comparison *work, const struct node *then, enum above above)
 {
 	const struct scope *scope = work->scope;
-	return (then ? then->cover == COVER_WRITABLE : above == ABOVE_EXPOSED) &&
-	       scope->is_obeyed && scope->is_obeyed(scope->arg, work->path);
+	bool exposed = then ? then->cover == COVER_WRITABLE : above == ABOVE_EXPOSED;
+	return (exposed || scope->reverses_undo) && scope->is_obeyed &&
+	       scope->is_obeyed(scope->arg, work->path);
 }
 
 static enum cover cover_of(const struct comparison *work, const struct node *then,
@@ -102,7 +103,8 @@ static enum cover cover_of(const struct comparison *work, const struct node *the
 	if ((cover <= COVER_READ_ONLY && above == ABOVE_WHOLE_GIT) ||
 	    (cover == COVER_READ_ONLY && was_exposed(work, then, above)))
 		return COVER_WRITABLE;
-	bool was_read_only = then ? then->cover == COVER_READ_ONLY : above == ABOVE_READ_ONLY;
+	bool was_read_only = !work->scope->reverses_undo &&
+			     (then ? then->cover == COVER_READ_ONLY : above == ABOVE_READ_ONLY);
 	return cover == COVER_WRITABLE && was_read_only ? COVER_READ_ONLY : cover;
 }
 

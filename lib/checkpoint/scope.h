@@ -14,7 +14,8 @@ struct scope {
 	const void *arg;
 	/* Optional. Whether PATH is read-only just because programs outside obey it. */
 	bool (*is_obeyed)(const void *arg, const char *path);
-	string_vec only; /* if there are any, all other paths are skipped */
+	bool reverses_undo; /* so what is obeyed is restored too: that undo may have changed it */
+	string_vec only;    /* if there are any, all other paths are skipped */
 };
 
 static inline bool scope_names(const struct scope *scope, const char *path)

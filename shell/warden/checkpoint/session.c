@@ -129,6 +129,7 @@ static int perform(void *arg, struct error *err)
 	if (!plan || (session->compares && coverage_see_through(&plan, project, err) < 0) ||
 	    coverage_find(&coverage, plan, project, err) < 0)
 		return -1;
+	session->plan = &plan;
 	int result = job->step(session, &coverage, job->arg, err);
 	if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE && result == 0)
 		return fail_errno(err, "cannot write to standard output");

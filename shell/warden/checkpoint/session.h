@@ -18,6 +18,7 @@ struct session {
 	struct policy policy;
 	bool compares; /* it is a diff or an undo */
 	int dir;
+	struct plan **plan;              /* in a step: its coverage's, which it may renew */
 	struct session_outcome *outcome; /* shared with the steps */
 	string_vec paths;                /* as typed after "--" */
 	char working_dir[PATH_MAX];

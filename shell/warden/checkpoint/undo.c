@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "checkpoint/restore.h"
+#include "plan/build.h"
 #include "shell/warden/checkpoint/pause.h"
 #include "shell/warden/checkpoint/show.h"
 #include "shell/warden/checkpoint/summary.h"
@@ -115,6 +116,46 @@ static void print_results(const struct session *session, const struct summary *s
 		       session->outcome->id);
 }
 
+/* A file may have been read-only just because of something that is now undone, such as a submodule
+ * of the agent's whose hook led to it. */
+static int restore_released(const struct session *session, struct store *store,
+			    struct coverage *coverage, const change_vec *changes,
+			    struct restore_result *results, struct error *err)
+{
+	const struct scope *scope = &coverage->scope;
+	VEC(size_t) kept = { 0 };
+	bool any = false;
+	for (size_t i = 0; i < changes->count; i++) {
+		bool held = changes->items[i].cover == COVER_READ_ONLY &&
+			    scope->is_obeyed(scope->arg, changes->items[i].path);
+		any |= held;
+		if ((held || results[i].miss == MISS_NOT_EMPTY) &&
+		    vec_add(&store->arena, &kept, err, i) < 0)
+			return -1;
+	}
+	if (!any)
+		return 0;
+	if (plan_renew(session->plan, err) < 0)
+		return -1;
+	coverage->plan = *session->plan;
+	change_vec again = { 0 };
+	VEC_EACH (index, &kept) {
+		struct change_entry *change = &changes->items[*index];
+		if (scope->cover(scope->arg, change->path, true) == COVER_WRITABLE &&
+		    !(change->then && change->then->cover == COVER_READ_ONLY))
+			change->cover = COVER_WRITABLE;
+		if (vec_add(&store->arena, &again, err, *change) < 0)
+			return -1;
+	}
+	struct restore_result *more = arena_alloc(&store->arena, again.count * sizeof(*more), err);
+	if (!more)
+		return -1;
+	restore_changes(&store->objects, scope, &again, more);
+	for (size_t i = 0; i < kept.count; i++)
+		results[kept.items[i]] = more[i];
+	return 0;
+}
+
 static int undo_step(const struct session *session, struct coverage *coverage, void *arg,
 		     struct error *err)
 {
@@ -130,6 +171,9 @@ static int undo_step(const struct session *session, struct coverage *coverage, v
 	if (!results)
 		return -1;
 	restore_changes(&store.objects, &coverage->scope, &summary.changes, results);
+	if (saved.id &&
+	    restore_released(session, &store, coverage, &summary.changes, results, err) < 0)
+		return -1;
 	/* Only now, so that a reader that has gone or stalled does not stop it half way. */
 	if (request->yes)
 		summary_print(&summary);
