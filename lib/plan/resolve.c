@@ -158,7 +158,7 @@ int resolve_ways(struct plan *plan, const char *path, string_vec *ways, struct e
 		if (!way || (path_clean(way) && vec_add(&plan->arena, ways, err, way) < 0))
 			return -1;
 	}
-	return found.presence == BLOCKED ? 0 : vec_add(&plan->arena, ways, err, found.path);
+	return vec_add(&plan->arena, ways, err, found.path) < 0 ? -1 : found.presence == BLOCKED;
 }
 
 int resolved_add_landmarks(struct plan *plan, const struct resolved *found, bool whole,

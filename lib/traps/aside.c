@@ -88,6 +88,13 @@ int item_set_aside(struct inspector *inspector, const struct item *item, struct 
 	return fail_remedy(err, "remove it before you use the project");
 }
 
+int path_set_aside(struct inspector *inspector, const char *path, struct error *err)
+{
+	AUTO_ITEM struct item item = { .path = path };
+	int found = item_open(inspector, &item, err);
+	return found <= 0 ? found : item_set_aside(inspector, &item, err);
+}
+
 static int create_aside(struct inspector *inspector, const struct item *item,
 			struct aside_name *name)
 {

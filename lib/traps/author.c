@@ -194,7 +194,7 @@ enum author item_author(struct inspector *inspector, const struct item *item)
 	if (inspector->named.judging) {
 		if (shared)
 			share_note_obeyed(inspector, item);
-		return named_author(inspector, item);
+		return AUTHOR_HOST;
 	}
 	if (shared)
 		return inspector->recovering ? by_last_run(inspector, item)

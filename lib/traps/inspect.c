@@ -84,8 +84,7 @@ bool item_leads_to(const struct item *item, const char *target, char path[PATH_M
 bool item_is_known_elsewhere(const struct inspector *inspector, const struct item *item)
 {
 	const struct record *here = records_find(&inspector->records, item->path);
-	return (item->change == CHANGE_MOVED || item->change == CHANGE_FOUND) &&
-	       !inspector->first_scan &&
+	return !inspector->first_scan &&
 	       !(here && identity_is_same(&here->identity, &item->identity)) &&
 	       records_find_file(&inspector->records, &item->identity);
 }
@@ -160,22 +159,11 @@ static bool holds_choices(const struct item *item)
 	return text && content_is_choices(text, size, item->trap->choices);
 }
 
-int inspect_trap(struct inspector *inspector, struct item *item, struct error *err)
+int judge_trap(struct inspector *inspector, const struct item *item, struct error *err)
 {
-	int found = item_open(inspector, item, err);
-	if (found <= 0 || (item->trap->kind == TRAP_PARENT && !S_ISLNK(item->mode)))
-		return found < 0 ? -1 : 0;
 	enum author author = item_author(inspector, item);
 	if (author == AUTHOR_SETTLED)
 		return 0;
-	if (author == AUTHOR_SANDBOX && copies_hold_link(item) && named_has_room(inspector))
-		return records_put(&inspector->records, item->path, &item->identity, STANDING_OWN,
-				   err) < 0
-			       ? -1
-			       : named_add(inspector,
-					   (struct trap_name){ item->path,
-							       .original = item->trap->original },
-					   err);
 	bool harmless =
 		holds_choices(item) || (author == AUTHOR_SANDBOX && copies_hold(inspector, item));
 	/* The host is still writing it. */
@@ -187,6 +175,14 @@ int inspect_trap(struct inspector *inspector, struct item *item, struct error *e
 				   err);
 	return author == AUTHOR_SANDBOX ? item_set_aside(inspector, item, err)
 					: item_accept(inspector, item, err);
+}
+
+int inspect_trap(struct inspector *inspector, struct item *item, struct error *err)
+{
+	int found = item_open(inspector, item, err);
+	if (found <= 0 || (item->trap->kind == TRAP_PARENT && !S_ISLNK(item->mode)))
+		return found < 0 ? -1 : 0;
+	return judge_trap(inspector, item, err);
 }
 
 /* A write takes the bits from such a program, but a shared mapping or an ACL does not. */

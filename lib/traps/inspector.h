@@ -46,10 +46,16 @@ struct relative_hooks {
 	git_hooks_vec own; /* from the settings of the host's repositories */
 };
 
+struct copy {
+	const char *original;
+	struct bytes text;
+};
+
 /* Every text that a trap's original has been seen to hold. Starts zeroed. */
 struct copies {
 	struct arena arena;
-	bytes_vec texts;
+	VEC(struct copy) all;
+	size_t size;
 };
 
 struct inspector {
@@ -102,8 +108,9 @@ int inspect(void *arg, const char *path, bool is_dir, enum change change, struct
 bool inspect_wants(void *arg, const char *path);
 int inspect_losses(void *arg, struct error *err);
 
-/* The part of inspect for an ITEM that has a trap. It opens ITEM. */
+/* The part of inspect for an ITEM that has a trap. The first opens it, and calls the second. */
 MUST_CHECK int inspect_trap(struct inspector *inspector, struct item *item, struct error *err);
+MUST_CHECK int judge_trap(struct inspector *inspector, const struct item *item, struct error *err);
 
 bool trap_matches(const struct trap_name *trap, const char *path);
 
@@ -166,11 +173,14 @@ bool share_holds_hosts_content(const struct inspector *inspector, const struct i
 
 /* named.c */
 
-/* If not, what would have the sandbox add more names must be set aside. */
-bool named_has_room(const struct inspector *inspector);
+/* Something has one of the new names already, and is not the host's; or there are too many. None is
+ * added, and what has brought them must be set aside. What they name may be out of the sandbox's
+ * reach, and so must not be renamed at its bidding. */
+#define NAMED_REFUSED 1
 
 /* Each protects more names: NAME, what is obeyed through LINK, or what the host's settings in
- * GIT_DIR name. */
+ * GIT_DIR name. The second sets aside a LINK that is refused, and the others return NAMED_REFUSED.
+ */
 MUST_CHECK int named_add(struct inspector *inspector, struct trap_name name, struct error *err);
 MUST_CHECK int named_follow_link(struct inspector *inspector, const struct item *link,
 				 enum naming naming, struct error *err);
@@ -180,9 +190,6 @@ MUST_CHECK int named_survey(struct inspector *inspector, const char *git_dir, en
 /* A read-only directory of hooks needs no watch but for the host's new symlinks, at PATH. */
 bool named_holds_hooks(const struct inspector *inspector, const char *dir);
 MUST_CHECK int named_inspect_hook(struct inspector *inspector, const char *path, struct error *err);
-
-/* The part of item_author while they are judging. */
-enum author named_author(const struct inspector *inspector, const struct item *item);
 
 /* relative_hooks.c */
 
@@ -198,14 +205,12 @@ MUST_CHECK int relative_hooks_inspect(struct inspector *inspector, const char *p
 /* Whether ITEM is a copy of its trap's original, as that is or was. */
 bool copies_hold(struct inspector *inspector, const struct item *item);
 
-/* The same for a symlink to a file. What it leads to must then be a copy too. */
-bool copies_hold_link(const struct item *item);
-
 /* aside.c */
 
 /* Renames ITEM, and tells the client. */
 MUST_CHECK int item_set_aside(struct inspector *inspector, const struct item *item,
 			      struct error *err);
+MUST_CHECK int path_set_aside(struct inspector *inspector, const char *path, struct error *err);
 
 /* The same, and puts in its place a file that holds the SIZE bytes of TEXT. */
 MUST_CHECK int item_replace(struct inspector *inspector, const struct item *item, const char *text,

@@ -7,6 +7,7 @@
 #include "base/platform.h"
 #include "base/text.h"
 #include "plan/git/survey.h"
+#include "plan/late.h"
 #include "plan/resolve.h"
 #include "plan/traps.h"
 
@@ -38,7 +39,7 @@ static bool can_be_replaced(const struct plan *plan, const char *path)
 	return path_cut_name(above) && traps_is_writable(plan, above);
 }
 
-/* Adds NAME, and the directories above it. */
+/* Adds NAME, and the directories above it. One that a rule covers must never be set aside. */
 static int add_name(struct inspector *inspector, struct trap_name name, struct error *err)
 {
 	struct named *named = &inspector->named;
@@ -48,11 +49,9 @@ static int add_name(struct inspector *inspector, struct trap_name name, struct e
 	     name = (struct trap_name){ .kind = TRAP_PARENT }, path_cut_name(path)) {
 		name.path = path;
 		name.dir_length = (size_t)(path_name(path) - path) - 1;
-		if (is_known(inspector, &name))
+		if (is_known(inspector, &name) || !late_is_writable(inspector->plan, path))
 			continue;
 		if (!(name.path = arena_copy(&named->arena, path, err)) ||
-		    (name.original &&
-		     !(name.original = arena_copy(&named->arena, name.original, err))) ||
 		    vec_add(&named->arena, &named->names, err, name) < 0)
 			return -1;
 	}
@@ -63,26 +62,53 @@ static int add_ways(struct inspector *inspector, struct plan *scratch, struct tr
 		    struct error *err)
 {
 	string_vec ways = { 0 };
+	const char *path = name.path;
 	/* git makes these itself, so they are judged by where they point. */
-	if (strcasecmp(path_name(name.path), ".git") == 0)
+	if (strcasecmp(path_name(path), ".git") == 0)
 		return 0;
-	if (resolve_ways(scratch, name.path, &ways, err) < 0)
-		return -1;
-	/* A link to a directory above it would have the whole project made read-only. */
-	if (ways.count > 0 && path_beneath(name.path, ways.items[ways.count - 1]))
-		return 0;
+	int blocked = resolve_ways(scratch, path, &ways, err);
 	VEC_EACH (way, &ways) {
 		name.path = *way;
-		if (add_name(inspector, name, err) < 0)
+		/* A link to a directory above it would have the whole project made read-only. */
+		if ((blocked || !path_beneath(path, *way)) && add_name(inspector, name, err) < 0)
 			return -1;
 	}
+	return blocked < 0 ? -1 : 0;
+}
+
+static bool is_hosts(const struct inspector *inspector, const struct item *item)
+{
+	const struct record *known = records_find_file(&inspector->records, &item->identity);
+	enum naming naming = inspector->named.judging;
+	return naming == NAMING_BY_HOST || (known && known->standing == STANDING_PROTECTED) ||
+	       (!ON_MACOS && naming == NAMING_IN_DOUBT &&
+		share_holds_hosts_content(inspector, item));
+}
+
+/* Those of a directory that was there before it came to hold hooks. */
+static int follow_links_in(struct inspector *inspector, const char *dir, struct error *err)
+{
+	char path[PATH_MAX];
+	AUTO_LISTING DIR *listing = opendir(dir);
+	for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));)
+		if (text_format(path, sizeof(path), "%s/%s", dir, entry->d_name) == 0 &&
+		    named_inspect_hook(inspector, path, err) < 0)
+			return -1;
 	return 0;
 }
 
+/* Each of these returns NAMED_REFUSED, 0 or -1. */
 static int judge_path(struct inspector *inspector, const char *path, struct error *err)
 {
 	AUTO_ITEM struct item item = { path, .trap = trap_find(inspector, path) };
-	return item.trap ? inspect_trap(inspector, &item, err) : 0;
+	int found = item.trap ? item_open(inspector, &item, err) : 0;
+	if (found <= 0 || (item.trap->kind == TRAP_PARENT && !S_ISLNK(item.mode)))
+		return found < 0 ? -1 : 0;
+	if (!is_hosts(inspector, &item))
+		return NAMED_REFUSED;
+	if (judge_trap(inspector, &item, err) < 0)
+		return -1;
+	return S_ISDIR(item.mode) ? follow_links_in(inspector, path, err) : 0;
 }
 
 static int judge(struct inspector *inspector, struct trap_name name, struct error *err)
@@ -93,11 +119,13 @@ static int judge(struct inspector *inspector, struct trap_name name, struct erro
 		return judge_path(inspector, name.path, err);
 	text_cut(dir, sizeof(dir), "%.*s", (int)name.dir_length, name.path);
 	AUTO_LISTING DIR *listing = opendir(dir);
-	for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));)
+	int result = 0;
+	for (const struct dirent *entry = NULL;
+	     result == 0 && listing && (entry = readdir(listing));)
 		if (text_format(path, sizeof(path), "%s/%s", dir, entry->d_name) == 0 &&
-		    trap_matches(&name, path) && judge_path(inspector, path, err) < 0)
-			return -1;
-	return 0;
+		    trap_matches(&name, path))
+			result = judge_path(inspector, path, err);
+	return result;
 }
 
 /* Judges what has the names from FIRST on. A symlink among them adds more. */
@@ -109,27 +137,14 @@ static int judge_from(struct inspector *inspector, size_t first, enum naming nam
 	if (named->judging)
 		return 0;
 	named->judging = naming;
+	if (naming != NAMING_BY_HOST && named->names.count > first && first > NAME_LIMIT)
+		result = NAMED_REFUSED;
 	for (size_t i = first; result == 0 && i < named->names.count; i++)
 		result = judge(inspector, named->names.items[i], err);
 	named->judging = NAMING_NONE;
+	if (result == NAMED_REFUSED)
+		named->names.count = first;
 	return result;
-}
-
-enum author named_author(const struct inspector *inspector, const struct item *item)
-{
-	if (inspector->named.judging == NAMING_IN_DOUBT)
-		return !ON_MACOS && share_holds_hosts_content(inspector, item) ? AUTHOR_HOST
-									       : AUTHOR_SANDBOX;
-	const struct record *moved = records_find_file(&inspector->records, &item->identity);
-	return inspector->named.judging == NAMING_BY_HOST ||
-			       (moved && moved->standing == STANDING_PROTECTED)
-		       ? AUTHOR_HOST
-		       : AUTHOR_SANDBOX;
-}
-
-bool named_has_room(const struct inspector *inspector)
-{
-	return inspector->named.names.count < NAME_LIMIT;
 }
 
 int named_add(struct inspector *inspector, struct trap_name name, struct error *err)
@@ -166,7 +181,8 @@ int named_follow_link(struct inspector *inspector, const struct item *link, enum
 		add_beneath(inspector, &scratch, inspector->named.names, link->path, err) == 0 &&
 		add_beneath(inspector, &scratch, scratch.traps.names, link->path, err) == 0;
 	arena_free(&scratch.arena);
-	return added ? judge_from(inspector, first, naming, err) : -1;
+	int result = added ? judge_from(inspector, first, naming, err) : -1;
+	return result == NAMED_REFUSED ? item_set_aside(inspector, link, err) : result;
 }
 
 bool named_holds_hooks(const struct inspector *inspector, const char *dir)
@@ -184,7 +200,7 @@ int named_inspect_hook(struct inspector *inspector, const char *path, struct err
 	path_cut_name(dir);
 	const struct record *record = records_find(&inspector->records, dir);
 	if (inspector->first_scan || !inspector->client.protect || !record || record->gone ||
-	    record->standing != STANDING_PROTECTED)
+	    record->standing != STANDING_PROTECTED || !named_holds_hooks(inspector, dir))
 		return 0;
 	int found = item_open(inspector, &item, err);
 	if (found <= 0 || !S_ISLNK(item.mode) || strstr(item.name, ASIDE_SUFFIX))

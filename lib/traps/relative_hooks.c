@@ -5,7 +5,7 @@
 #include "base/listing.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "plan/traps.h"
+#include "plan/late.h"
 
 #include <string.h>
 
@@ -56,7 +56,7 @@ static bool has_hosts_config(const struct inspector *inspector, const char *git_
 	const struct record *record = text_format(config, sizeof(config), "%s/config", git_dir) < 0
 					      ? NULL
 					      : records_find(&inspector->records, config);
-	return record && !record->gone && record->standing != STANDING_OWN;
+	return record && !record->gone && record->standing <= STANDING_ACCEPTED;
 }
 
 /* Fills the place's main tree. Returns 1 if the setting holds in its tree, or 0, or -1. */
@@ -94,7 +94,7 @@ static bool is_covered(const struct place *place, const char *path)
 		if (known && known->kind != TRAP_PARENT)
 			return true;
 	}
-	return !traps_is_writable(place->inspector->plan, path);
+	return !late_is_writable(place->inspector->plan, path);
 }
 
 /* With IS_WAY, only a symlink at PATH matters. */
@@ -118,19 +118,13 @@ static int watch_outside(const struct place *place, struct error *err)
 {
 	char path[PATH_MAX];
 	struct stat st;
-	AUTO_ITEM struct item dot_git = { .path = path };
-	bool has_room = named_has_room(place->inspector);
-	if (text_format(path, sizeof(path), "%s/%s", place->tree,
-			has_room ? place->hooks->written : ".git") < 0)
+	/* The second is as in `node ..`. */
+	if (text_format(path, sizeof(path), "%s/%s", place->tree, place->hooks->written) < 0 ||
+	    (place->hooks->is_program && stat(path, &st) == 0 && S_ISDIR(st.st_mode)))
 		return 0;
-	if (!has_room) {
-		int found = item_open(place->inspector, &dot_git, err);
-		return found <= 0 ? found : item_set_aside(place->inspector, &dot_git, err);
-	}
-	/* As in `node ..`. */
-	if (place->hooks->is_program && stat(path, &st) == 0 && S_ISDIR(st.st_mode))
-		return 0;
-	return named_add(place->inspector, (struct trap_name){ .path = path }, err);
+	int result = named_add(place->inspector, (struct trap_name){ path, .by_git = true }, err);
+	text_cut(path, sizeof(path), "%s/.git", place->tree);
+	return result == NAMED_REFUSED ? path_set_aside(place->inspector, path, err) : result;
 }
 
 /* The files may have been there before the tree became a work tree. */

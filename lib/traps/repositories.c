@@ -294,8 +294,12 @@ static int inspect_step_file(struct inspector *inspector, const char *path, enum
 static int inspect_hook(struct inspector *inspector, const char *path, enum change change,
 			struct error *err)
 {
-	/* git runs only the names of its own events, and none has a dot. */
-	if (strchr(path_name(path), '.'))
+	/* git runs only the names of its own events, and none has a dot. But a plan protects where
+	 * any symlink leads. */
+	struct stat st;
+	const char *name = path_name(path);
+	if (strchr(name, '.') &&
+	    (strstr(name, ASIDE_SUFFIX) || lstat(path, &st) < 0 || !S_ISLNK(st.st_mode)))
 		return 0;
 	AUTO_ITEM struct item item = { path, .change = change };
 	int found = item_open(inspector, &item, err);
@@ -356,11 +360,13 @@ static int inspect_settings(struct inspector *inspector, struct item *item, stru
 	    record->standing != STANDING_PROTECTED ||
 	    !identity_is_same(&record->identity, &item->identity))
 		return 0;
-	if (was_moved && !named_has_room(inspector))
-		return item_set_aside(inspector, item, err);
 	text_cut(dir, sizeof(dir), "%s", item->path);
 	path_cut_name(dir);
-	return named_survey(inspector, dir, was_moved ? NAMING_BY_SANDBOX : NAMING_BY_HOST, err);
+	if (strstr(path_name(dir), ASIDE_SUFFIX))
+		return 0;
+	int result =
+		named_survey(inspector, dir, was_moved ? NAMING_BY_SANDBOX : NAMING_BY_HOST, err);
+	return result == NAMED_REFUSED ? path_set_aside(inspector, dir, err) : result;
 }
 
 static int inspect_part(struct inspector *inspector, const char *path, const struct part *part,

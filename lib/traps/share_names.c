@@ -32,6 +32,7 @@ static struct placing {
 	uint64_t place;
 } placings[PLACINGS];
 static size_t count;
+static bool has_lost;
 static long long taken_ns;
 static int names = -1;
 static int (*read_inside)(void);
@@ -83,8 +84,7 @@ static void take_event(const char *event, const struct fanotify_event_metadata *
 				hash_handle(handle, handle + sizeof(dir) + dir.handle_bytes);
 	}
 	placings[count++ % PLACINGS] = placing;
-	if (head->mask & FAN_Q_OVERFLOW)
-		count = 0;
+	has_lost |= (head->mask & FAN_Q_OVERFLOW) != 0;
 }
 
 /* Returns the size of the events that it has taken, or -1. */
@@ -110,8 +110,9 @@ static void take_queued(void)
 	ssize_t size = poll(&(struct pollfd){ names, POLLIN, 0 }, 1, 0) == 0 ? 0 : FULL_BATCH;
 	for (int reads = 0; size >= FULL_BATCH && reads < READ_LIMIT; reads++)
 		size = take_batch();
-	if (size < 0 || size >= FULL_BATCH)
+	if (size < 0 || size >= FULL_BATCH || has_lost)
 		count = 0;
+	has_lost = false;
 }
 
 void share_names_keep_up(void)

@@ -166,7 +166,7 @@ static int on_change(void *arg, const char *path, bool is_dir, enum change chang
 	if (interest & INTEREST_TRAPS &&
 	    inspect(&watcher->inspector, path, is_dir, change, err) < 0)
 		return -1;
-	return interest & INTEREST_HOOKS && !is_dir && change < CHANGE_WRITTEN
+	return interest & (INTEREST_HOOKS | INTEREST_TRAPS) && !is_dir && change < CHANGE_WRITTEN
 		       ? named_inspect_hook(&watcher->inspector, path, err)
 		       : 0;
 }

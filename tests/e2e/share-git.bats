@@ -85,7 +85,9 @@ cannot_write() {
 		git config include.path ../later.conf'
 	wait_for is_read_only old
 	settle
-	cannot_write old/pre-commit script
+	owner 'ln -s ../file old/post-merge'
+	settle
+	cannot_write old/pre-commit script file
 	inside 'mkdir tools && echo true | tee tools/watch >tools/other'
 	owner 'touch later.conf'
 	wait_for is_read_only later.conf
@@ -104,12 +106,13 @@ cannot_write() {
 	settle
 	[[ -z $(set_aside) && -z $(inside 'git -C tree status --porcelain') ]]
 	inside 'echo planted | tee tree/.githooks/post-commit >>tree/.githooks/pre-push
+		cp tree/.githooks/{pre-commit,post-merge}
 		mkdir -p ready/.githooks && echo planted >ready/.githooks/pre-commit
 		mkdir linked && ln -s ../clone/.githooks linked/.githooks'
 	settle
 	inside 'for dir in ready linked; do echo "gitdir: ../.git" >$dir/.git; done'
 	settle
-	[[ $(set_aside) == 'linked/.githooks ready/.githooks/pre-commit tree/.githooks/post-commit tree/.githooks/pre-push' ]]
+	[[ $(set_aside) == 'linked/.githooks ready/.githooks/pre-commit tree/.githooks/post-commit tree/.githooks/post-merge tree/.githooks/pre-push' ]]
 }
 
 @test "a global core.hooksPath holds in new repositories, and the owner's own stay whole" {
@@ -123,17 +126,15 @@ cannot_write() {
 	[[ $(set_aside) == 'after/.githooks/pre-push before/.githooks/pre-commit' ]]
 }
 
-@test "hooks that are symlinks stay in a new worktree, whoever adds it" {
+@test "a hook that is a symlink stays in the owner's new worktree, and not in the account's" {
 	owner 'mkdir .githooks && echo true >script && ln -s ../script .githooks/pre-commit && git add . &&
 		git commit -qm hooks && git config core.hooksPath .githooks'
 	share_in_policy
 	inside 'git worktree add -q its'
 	owner 'git worktree add -q mine'
+	wait_for is_read_only mine/script
 	settle
-	[[ -z $(set_aside) ]]
-	inside 'echo planted >>its/script'
-	settle
-	[[ $(set_aside) == its/script ]]
+	[[ $(set_aside) == its/.githooks/pre-commit ]]
 }
 
 @test "a hooks path that leads out of the account's worktree is watched" {
@@ -144,6 +145,9 @@ cannot_write() {
 	inside 'mkdir a/hooks && echo planted | tee a/hooks/pre-commit >a/other/pre-commit'
 	settle
 	[[ $(set_aside) == a/hooks ]]
+	inside 'mkdir -p {b,c}/tree c/hooks && ln -s . b/hooks && echo "gitdir: ../../.git" | tee {b,c}/tree/.git'
+	settle
+	[[ $(set_aside) == 'a/hooks b/tree/.git c/tree/.git' ]]
 }
 
 @test "the account cannot move the owner's new repository to hooks of its own, and may move it whole" {
@@ -161,7 +165,7 @@ cannot_write() {
 		mv .git/worktrees/{tree,renamed}
 		echo "gitdir: $PWD/.git/worktrees/renamed" >other/.git'
 	settle
-	[[ $(set_aside) == 'new/.githooks other/.githooks/pre-commit' ]]
+	[[ $(set_aside) == 'new/.git other/.githooks/pre-commit' ]]
 }
 
 @test "settings that lead to /dev/null do not have the sandbox reloaded" {
@@ -186,12 +190,12 @@ cannot_write() {
 }
 
 @test "the owner can put a symlink in the place of a directory of hooks" {
-	owner 'mkdir shared && touch shared/pre-commit'
+	owner 'mkdir shared && touch shared/pre-commit script && ln -s ../script shared/pre-push'
 	share_in_policy
 	hold : :
 	owner 'rm -r .git/hooks && ln -s ../shared .git/hooks'
 	settle
-	cannot_write shared/pre-commit
+	cannot_write shared/pre-commit script
 	release
 	[[ -z $(set_aside) ]]
 }
@@ -207,6 +211,9 @@ cannot_write() {
 	output_has 'Kept: .envrc'
 	run -0 owner 'cat script .githooks/* .envrc; test ! -e lib'
 	output_is $'true\ntrue\nmine'
+	warden undo agent --yes --to "$(warden checkpoint agent --list --json | jq -r '.. | objects | select(.kind == "undo") | .id' | tail -n 1)"
+	run -0 owner 'cat script .githooks/pre-push; test -e lib/script'
+	output_is $'true\nplanted\nplanted'
 }
 
 @test "diff says that an undo would detach the owner's new worktree outside" {
@@ -215,4 +222,28 @@ cannot_write() {
 	run -0 warden diff agent
 	output_has 'An undo detaches the new worktree /home/plain/hooks,'
 	[[ $output != *'new worktree /home/plain/app'* ]]
+}
+
+@test "the account cannot have a hidden file renamed, as what a hook of a moved repository leads to" {
+	owner 'echo secret >site.key'
+	share_in_policy
+	inside true
+	owner 'git init -q lib && git -C lib config core.hooksPath .githooks'
+	settle
+	inside 'mkdir -p new/.githooks && ln -s ../../site.key new/.githooks/pre-commit
+		name=$(printf %0200d 0); for _ in {1..23}; do mkdir $name && cd -P $name; done 2>/dev/null
+		mv /home/plain/app/lib/.git deep && sleep 0.6 && mv deep /home/plain/app/new/.git'
+	settle
+	[[ -e $APP/site.key && -d $APP/new/.git.warden-aside && ! -e $APP/new/.git ]]
+}
+
+@test "the account cannot keep a file from an undo by linking a hook to it" {
+	owner 'git config core.hooksPath .githooks'
+	warden share agent "$APP"
+	inside 'touch one two && git init -q own && ln -s ../../../one own/.git/hooks/x.sample
+		mkdir -p sub/.githooks && ln -s ../../two sub/.githooks/pre-commit
+		git config -f .gitmodules submodule.sub.path sub'
+	settle
+	warden undo agent --yes
+	[[ $(ls -A "$APP" | xargs) == '.git file' ]]
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/listing.h"
+#include "proto/guard_paths.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -141,6 +142,9 @@ int git_list(struct git_survey *survey, const char *dir, const char *name, unsig
 			return -1;
 		if (type_of(listing, entry) != type || strcmp(entry->d_name, ".") == 0 ||
 		    strcmp(entry->d_name, "..") == 0)
+			continue;
+		/* Nothing obeys a link that has been set aside. */
+		if (type == DT_LNK && strstr(entry->d_name, ASIDE_SUFFIX))
 			continue;
 		const char *path = git_join(survey, real, entry->d_name);
 		/* The planner resolves it again, and has no budget of its own. */

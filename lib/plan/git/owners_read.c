@@ -19,8 +19,10 @@ static int put_ways(struct git_survey *survey, const string_vec *paths, enum git
 	VEC_EACH (path, paths) {
 		string_vec ways = { 0 };
 		struct stat st;
-		if (resolve_ways(survey->plan, *path, &ways, survey->err) < 0)
+		int blocked = resolve_ways(survey->plan, *path, &ways, survey->err);
+		if (blocked < 0)
 			return -1;
+		ways.count -= (size_t)blocked;
 		/* Not /dev/null, which is written all the time. */
 		VEC_EACH (way, &ways)
 			if (lstat(*way, &st) < 0 || !(S_ISCHR(st.st_mode) || S_ISFIFO(st.st_mode)))
