@@ -100,15 +100,16 @@ unchanged() {
 @test "what cannot be shared is refused, and nothing changes" {
 	warden share agent "$APP"
 	mkdir -p /srv/roots
-	as_plain 'mkdir -p .config other "two
+	as_plain 'mkdir -p .config .local/bin other "two
 lines" && ln -sfn other link'
 	unchanged 'it belongs to root' warden share agent /srv/roots
 	unchanged 'is a system directory' warden share agent /etc
+	unchanged 'commands of plain' warden share agent /home/plain/.local/bin
 	unchanged 'the whole home of plain' warden share agent /home/plain
-	unchanged 'is for the keys or settings of plain' warden share agent /home/plain/.ssh
+	unchanged 'is for the keys, settings or commands of plain' warden share agent /home/plain/.ssh
 	as_plain 'mkdir -p .config/warden'
-	unchanged 'is for the keys or settings of plain' warden share agent /home/plain/.config/warden
-	unchanged 'is for the keys or settings of plain' warden share agent /home/plain/.config
+	unchanged 'is for the keys, settings or commands of plain' warden share agent /home/plain/.config/warden
+	unchanged 'is for the keys, settings or commands of plain' warden share agent /home/plain/.config
 	unchanged 'has a symlink; if you mean /home/plain/other, name that' warden share agent /home/plain/link
 	unchanged 'No such file or directory' warden share agent /home/plain/none
 	unchanged 'has a control character' warden share agent /home/plain/two*

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
+#include "os/system_paths.h"
 #include "plan/shares.h"
 #include "policy/sensitive.h"
 #include "shell/warden/checkpoint/checkpoint.h"
@@ -27,8 +28,9 @@ struct share {
 /* These would give the account the owner's keys, or have the host run what it writes. */
 static int check_home_files(const struct share *share, uid_t uid, struct error *err)
 {
-	static const char *const wardens[] = { "~/" USER_STATE_DIR, "~/" USER_POLICY_DIR, NULL };
-	const char *const *const lists[] = { always_hidden, host_obeyed, wardens };
+	static const char *const others[] = { "~/" USER_STATE_DIR, "~/" USER_POLICY_DIR, "~/bin",
+					      "~/.local/bin", NULL };
+	const char *const *const lists[] = { always_hidden, host_obeyed, others };
 	struct account owner;
 	struct error ignored; /* the check of the policy refuses such a tree, as it does a home */
 	AUTO_FREE char *home =
@@ -43,7 +45,8 @@ static int check_home_files(const struct share *share, uid_t uid, struct error *
 			    path_clean(path) &&
 			    (path_within(path, share->dir) || path_within(share->dir, path)))
 				return fail(err, "share a project",
-					    "cannot share %s: %s is for the keys or settings of %s",
+					    "cannot share %s: %s is for the keys, settings or "
+					    "commands of %s",
 					    share->dir, path, owner.name);
 		}
 	}
@@ -63,6 +66,11 @@ static int find_dir(struct share *share, const char *given, struct error *err)
 	if (fd < 0 || fstat(fd, &st) < 0 ||
 	    readlink(fd_path(fd).text, share->dir, sizeof(share->dir) - 1) < 0)
 		return fail_errno(err, "cannot share %s", given);
+	if (st.st_uid == 0)
+		return fail(err, "share a project that belongs to the person who works in it",
+			    "cannot share %s: it %s", share->dir,
+			    sensitive_is_system(share->dir) ? "is a system directory"
+							    : "belongs to root");
 	shares_spell_as_read(share->dir, share->as_read);
 	return check_home_files(share, st.st_uid, err);
 }
