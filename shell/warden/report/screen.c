@@ -274,12 +274,14 @@ static void print_changes(const json_t *files, bool runs)
 			     .items_left = runs ? running : json_array_size(changes) - running };
 	if (list.items_left == 0)
 		return;
-	add(&list.line, "%s", runs ? "Your tools will run:" : "");
+	add(&list.line, "%s", runs ? "Your tools will run:" : running ? "Others:" : "");
 	for (size_t i = 0; i < json_array_size(changes); i++) {
 		const json_t *change = json_array_get(changes, i);
 		const char *how = log_text(change, "change");
 		struct words item = { "" };
-		if (json_is_true(json_object_get(change, "runs")) != runs)
+		if (json_is_true(json_object_get(change, "runs")) != runs ||
+		    (!runs && (strstr(log_text(change, "path"), "/.git/") ||
+			       strstr(log_text(change, "path"), "/node_modules"))))
 			continue;
 		add(&item, strcmp(how, "added") == 0     ? "+"
 			   : strcmp(how, "deleted") == 0 ? "-"
