@@ -17,6 +17,7 @@ struct restore {
 	char draft[32]; /* a file is made under this name, and renamed once it has been checked */
 	int dir;        /* the last that was opened */
 	char dir_path[PATH_MAX];
+	bool lacks_ids; /* of the last that set_mode had */
 };
 
 typedef enum restore_miss restore_step(struct restore *work, int dir, const char *name,
@@ -110,7 +111,7 @@ static enum restore_miss take_away(struct restore *work, int dir, const char *na
 }
 
 /* A program that was someone else's must not become one that runs as the caller. */
-static int set_mode(int fd, const struct node *then)
+static int set_mode(struct restore *work, int fd, const struct node *then)
 {
 	struct stat st;
 	(void)!fchown(fd, (uid_t)-1, then->gid);
@@ -119,7 +120,17 @@ static int set_mode(int fd, const struct node *then)
 		return -1;
 	bool same_ids = st.st_uid == then->uid && st.st_gid == then->gid;
 	mode_t kept = same_ids || node_is_dir(then) ? ALLPERMS : ALLPERMS & ~(S_ISUID | S_ISGID);
-	return fchmod(fd, (mode_t)then->mode & kept);
+	if (fchmod(fd, (mode_t)then->mode & kept) < 0 || fstat(fd, &st) < 0)
+		return -1;
+	/* The kernel takes that bit from whoever is not in the group. */
+	if (work->scope->give_group && (st.st_gid != then->gid || st.st_mode != then->mode)) {
+		work->scope->give_group(fd, then->gid, (mode_t)then->mode);
+		if (fstat(fd, &st) < 0)
+			return -1;
+	}
+	work->lacks_ids =
+		st.st_uid != then->uid || st.st_gid != then->gid || st.st_mode != then->mode;
+	return 0;
 }
 
 /* The first name comes earlier in the list, so it is back by now, unless it is kept. A link to
@@ -156,7 +167,7 @@ static int make_draft(struct restore *work, int dir, const struct node *then)
 		return 0;
 	AUTO_CLOSE int fd = openat(dir, work->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0 || objects_get_file(work->objects, &then->digest, fd) < 0 ||
-	    set_mode(fd, then) < 0)
+	    set_mode(work, fd, then) < 0)
 		return -1;
 	return close(take_fd(&fd));
 }
@@ -193,6 +204,7 @@ static void perform(struct restore *work, restore_step *step, const struct chang
 		text_cut(work->dir_path, sizeof(work->dir_path), "%.*s", (int)length, change->path);
 		work->dir = open_above(work, change->path, true);
 	}
+	work->lacks_ids = false;
 	if (work->dir >= 0)
 		result->miss = step(work, work->dir, name, change);
 	else
@@ -200,6 +212,7 @@ static void perform(struct restore *work, restore_step *step, const struct chang
 				       ? MISS_MEANWHILE
 				       : MISS_FAILED;
 	result->error = errno;
+	result->lacks_ids = work->lacks_ids;
 }
 
 static void set_dir_mode(struct restore *work, const struct change_entry *change,
@@ -208,8 +221,10 @@ static void set_dir_mode(struct restore *work, const struct change_entry *change
 	AUTO_CLOSE int dir = unlock_open(&work->unlocked, change->path, false);
 	int cause = errno;
 	unlock_restore(&work->unlocked);
-	if (dir < 0 || set_mode(dir, change->then) < 0)
-		*result = (struct restore_result){ MISS_FAILED, dir < 0 ? cause : errno };
+	if (dir < 0 || set_mode(work, dir, change->then) < 0)
+		*result = (struct restore_result){ MISS_FAILED, .error = dir < 0 ? cause : errno };
+	else
+		result->lacks_ids = work->lacks_ids;
 }
 
 void restore_changes(struct objects *objects, const struct scope *scope, const change_vec *changes,

@@ -15,7 +15,8 @@ enum restore_miss {
 
 struct restore_result {
 	enum restore_miss miss;
-	int error; /* of MISS_FAILED */
+	int error;      /* of MISS_FAILED */
+	bool lacks_ids; /* it is back, but without its owner, its group or a set-ID bit */
 };
 
 /* Each change's NOW must be in OBJECTS, since a file is only replaced if it can come back. Fills

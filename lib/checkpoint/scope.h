@@ -14,6 +14,9 @@ struct scope {
 	const void *arg;
 	/* Optional. Whether PATH is read-only just because programs outside obey it. */
 	bool (*is_obeyed)(const void *arg, const char *path);
+	/* Optional. Tries to give FD a group that the caller lacks, and a directory its MODE too.
+	 */
+	void (*give_group)(int fd, gid_t gid, mode_t mode);
 	bool reverses_undo; /* so what is obeyed is restored too: that undo may have changed it */
 	string_vec only;    /* if there are any, all other paths are skipped */
 };

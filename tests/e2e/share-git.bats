@@ -209,9 +209,10 @@ cannot_write() {
 	run -0 warden undo agent --yes
 	output_has "changed  script  (named by git's hooks or settings)"
 	output_has 'Kept: .envrc'
+	local undone=${lines[-1]##* }
 	run -0 owner 'cat script .githooks/* .envrc; test ! -e lib'
 	output_is $'true\ntrue\nmine'
-	warden undo agent --yes --to "$(warden checkpoint agent --list --json | jq -r '.. | objects | select(.kind == "undo") | .id' | tail -n 1)"
+	warden undo agent --yes --to "$undone"
 	run -0 owner 'cat script .githooks/pre-push; test -e lib/script'
 	output_is $'true\nplanted\nplanted'
 }
@@ -222,6 +223,8 @@ cannot_write() {
 	run -0 warden diff agent
 	output_has 'An undo detaches the new worktree /home/plain/hooks,'
 	[[ $output != *'new worktree /home/plain/app'* ]]
+	run -0 warden undo agent --yes
+	output_has 'An undo detaches the new worktree /home/plain/hooks,'
 }
 
 @test "the account cannot have a hidden file renamed, as what a hook of a moved repository leads to" {

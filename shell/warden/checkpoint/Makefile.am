@@ -2,6 +2,7 @@ shell_warden_warden_SOURCES += \
 	shell/warden/checkpoint/baselines.c \
 	shell/warden/checkpoint/checkpoint.c shell/warden/checkpoint/checkpoint.h \
 	shell/warden/checkpoint/diff.c \
+	shell/warden/checkpoint/groups.h \
 	shell/warden/checkpoint/patch.c shell/warden/checkpoint/patch.h \
 	shell/warden/checkpoint/pause.c shell/warden/checkpoint/pause.h \
 	shell/warden/checkpoint/run.c shell/warden/checkpoint/run.h \
@@ -12,3 +13,6 @@ shell_warden_warden_SOURCES += \
 	shell/warden/checkpoint/taking.c shell/warden/checkpoint/taking.h \
 	shell/warden/checkpoint/undo.c \
 	shell/warden/checkpoint/worktrees.c shell/warden/checkpoint/worktrees.h
+if LINUX
+shell_warden_warden_SOURCES += shell/warden/checkpoint/groups.c
+endif

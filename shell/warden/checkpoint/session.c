@@ -2,9 +2,11 @@
 
 #include "base/child.h"
 #include "base/places.h"
+#include "base/platform.h"
 #include "base/text.h"
 #include "plan/build.h"
 #include "plan/standing.h"
+#include "shell/warden/checkpoint/groups.h"
 #include "shell/warden/checkpoint/taking.h"
 #include "shell/warden/subject.h"
 
@@ -121,7 +123,8 @@ static int perform(void *arg, struct error *err)
 	const char *project = policy->project;
 	/* Or an agent could stop an undo with a crowd of files that have hidden names. */
 	policy->unmounted = true;
-	if (subject_take_file_rights(policy, err) < 0)
+	if ((!ON_MACOS && session->restores && groups_start(policy, err) < 0) ||
+	    subject_take_file_rights(policy, err) < 0)
 		return -1;
 	AUTO_PLAN struct plan *plan = session->name ? backend_plan_login(policy, err)
 						    : plan_from_policy(policy, true, err);

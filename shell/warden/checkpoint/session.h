@@ -17,6 +17,7 @@ struct session {
 	const char *name; /* the account's; NULL for `warden exec` in the current project */
 	struct policy policy;
 	bool compares; /* it is a diff or an undo */
+	bool restores;
 	int dir;
 	struct plan **plan;              /* in a step: its coverage's, which it may renew */
 	struct session_outcome *outcome; /* shared with the steps */

@@ -63,7 +63,9 @@ int summary_rank(struct summary *summary, struct arena *arena, struct error *err
 			runs_reason(summary->coverage->plan,
 				    within_any(&summary->coverage->trees, change->path), change);
 	}
-	return summary->reasons ? 0 : -1;
+	return summary->reasons ? worktrees_find_detached(summary->coverage, &summary->changes,
+							  arena, &summary->detached, err)
+				: -1;
 }
 
 /* Whoever names a directory wants to see into it. */
@@ -261,7 +263,7 @@ void summary_print(const struct summary *summary)
 	if (known < changes->count)
 		printf("%s%zu not compared", known ? ", " : "", changes->count - known);
 	puts(changes->count ? "." : "No changes.");
-	worktrees_print_notes(summary->coverage, changes);
+	worktrees_print_notes(summary->coverage, &summary->detached);
 }
 
 static json_t *describe_change(const struct change_entry *change, const char *reason)

@@ -10,9 +10,10 @@ struct summary {
 	baseline_vec baselines;
 	change_vec changes;
 	const char **reasons; /* for each change, why a person's tools will run it; or NULL */
+	string_vec detached;  /* see worktrees.h */
 };
 
-/* Fills the reasons. */
+/* Fills the last two. */
 MUST_CHECK int summary_rank(struct summary *summary, struct arena *arena, struct error *err);
 
 void summary_print(const struct summary *summary);

@@ -1,14 +1,17 @@
 /* warden undo [NAME] [--to ID|TIME] [--yes] [-- PATH...] */
 #include "shell/warden/commands.h"
 
+#include "base/platform.h"
 #include "base/text.h"
 #include "checkpoint/restore.h"
 #include "plan/build.h"
+#include "shell/warden/checkpoint/groups.h"
 #include "shell/warden/checkpoint/pause.h"
 #include "shell/warden/checkpoint/show.h"
 #include "shell/warden/checkpoint/summary.h"
 #include "shell/warden/checkpoint/taking.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <string.h>
 
@@ -88,6 +91,23 @@ static const char *explain_miss(const struct change_entry *change,
 	}
 }
 
+/* The checkpoint holds only the paths that were named. */
+static void print_way_back(const struct session *session, const struct scope *scope)
+{
+	printf("%swarden undo %s%s--to %u%s", session->name ? "sudo " : "", session->name ?: "",
+	       session->name ? " " : "", session->outcome->id, scope->only.count ? " --" : "");
+	VEC_EACH (path, &scope->only) {
+		fputs(" '", stdout);
+		for (const char *at = *path; *at; at++)
+			if (*at == '\'')
+				fputs("'\\''", stdout);
+			else
+				putchar(iscntrl((unsigned char)*at) ? '?' : *at);
+		putchar('\'');
+	}
+	putchar('\n');
+}
+
 static void print_results(const struct session *session, const struct summary *summary,
 			  const struct restore_result *results)
 {
@@ -100,6 +120,11 @@ static void print_results(const struct session *session, const struct summary *s
 			      is_blocked(summary, change);
 		bool deleted = change->cover == COVER_READ_ONLY && !change->now;
 		session->outcome->incomplete |= failed;
+		if (results[i].miss == MISS_NONE && results[i].lacks_ids) {
+			fputs("Restored without its owner, group or set-ID bit: ", stdout);
+			show_name(show_relative(&summary->baselines, change->path));
+			putchar('\n');
+		}
 		if (results[i].miss == MISS_NONE)
 			continue;
 		fputs(failed ? "Not restored: " : deleted ? "Left deleted: " : "Kept: ", stdout);
@@ -109,11 +134,11 @@ static void print_results(const struct session *session, const struct summary *s
 			       ? ": look for a new symlink to it with a hidden name"
 			       : "");
 	}
-	if (session->outcome->id)
-		printf("Undid %zu of %zu changes. To get them back: %swarden undo %s%s--to %u\n",
-		       done, summary->changes.count, session->name ? "sudo " : "",
-		       session->name ? session->name : "", session->name ? " " : "",
-		       session->outcome->id);
+	if (session->outcome->id) {
+		printf("Undid %zu of %zu changes. To get them back: ", done,
+		       summary->changes.count);
+		print_way_back(session, &summary->coverage->scope);
+	}
 }
 
 /* A file may have been read-only just because of something that is now undone, such as a submodule
@@ -170,6 +195,7 @@ static int undo_step(const struct session *session, struct coverage *coverage, v
 		arena_alloc(&store.arena, summary.changes.count * sizeof(*results), err);
 	if (!results)
 		return -1;
+	coverage->scope.give_group = ON_MACOS ? NULL : groups_give;
 	restore_changes(&store.objects, &coverage->scope, &summary.changes, results);
 	if (saved.id &&
 	    restore_released(session, &store, coverage, &summary.changes, results, err) < 0)
@@ -203,6 +229,7 @@ static int perform(struct session *session, struct request *request, struct erro
 		return 0;
 	if (!request->yes && !agrees(outcome->to_restore))
 		return fail(err, "answer y, or give --yes", "nothing was undone");
+	session->restores = true;
 	int result = pause_and_run(session, undo_step, request, err);
 	if (outcome->id) {
 		taking_record(&session->policy, "take", outcome->id, NULL);

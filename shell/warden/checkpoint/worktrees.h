@@ -4,5 +4,10 @@
 #include "checkpoint/changes.h"
 #include "checkpoint/coverage.h"
 
-/* Prints a line for each, on what an undo does to it. */
-void worktrees_print_notes(const struct coverage *coverage, const change_vec *changes);
+/* Adds to DETACHED those outside the trees that CHANGES have added to a repository. */
+MUST_CHECK int worktrees_find_detached(const struct coverage *coverage, const change_vec *changes,
+				       struct arena *arena, string_vec *detached,
+				       struct error *err);
+
+/* Prints a line on what an undo does to each of those, and to one whose repository is outside. */
+void worktrees_print_notes(const struct coverage *coverage, const string_vec *detached);
