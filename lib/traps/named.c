@@ -7,7 +7,6 @@
 #include "base/platform.h"
 #include "base/text.h"
 #include "plan/git/survey.h"
-#include "plan/late.h"
 #include "plan/resolve.h"
 #include "plan/traps.h"
 
@@ -39,7 +38,7 @@ static bool can_be_replaced(const struct plan *plan, const char *path)
 	return path_cut_name(above) && traps_is_writable(plan, above);
 }
 
-/* Adds NAME, and the directories above it. One that a rule covers must never be set aside. */
+/* Adds NAME, and the directories above it. */
 static int add_name(struct inspector *inspector, struct trap_name name, struct error *err)
 {
 	struct named *named = &inspector->named;
@@ -49,7 +48,7 @@ static int add_name(struct inspector *inspector, struct trap_name name, struct e
 	     name = (struct trap_name){ .kind = TRAP_PARENT }, path_cut_name(path)) {
 		name.path = path;
 		name.dir_length = (size_t)(path_name(path) - path) - 1;
-		if (is_known(inspector, &name) || !late_is_writable(inspector->plan, path))
+		if (is_known(inspector, &name))
 			continue;
 		if (!(name.path = arena_copy(&named->arena, path, err)) ||
 		    vec_add(&named->arena, &named->names, err, name) < 0)

@@ -81,7 +81,7 @@ static bool leads_to_hosts(struct inspector *inspector, const struct item *item)
 		return false;
 	const struct trap_name *trap = trap_find(inspector, path);
 	if (trap && trap->kind != TRAP_PARENT)
-		return !trap->choices && !trap->original;
+		return !trap->choices;
 	int found = item_open(inspector, &target, &ignored);
 	return found > 0 ? share_holds_hosts_content(inspector, &target)
 			 : found == 0 && errno == ENOENT;

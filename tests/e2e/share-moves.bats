@@ -19,17 +19,17 @@ setup() {
 	owner 'mkdir .vscode nix && touch nix/envrc tasks'
 	inside true
 	settle
-	owner 'ln -s nix/envrc .envrc && ln -s ../tasks .vscode/tasks.json && ln -s later .exrc'
+	owner 'ln -s nix/envrc .envrc && ln -s ../tasks .vscode/tasks.json && ln -s later.key .exrc'
 	wait_for is_read_only nix/envrc
 	settle
 	[[ -z $(set_aside) ]]
 	is_read_only tasks
 	run -1 inside 'rm .envrc'
 	output_has 'Device or resource busy'
-	inside 'touch nix/other && echo planted >later && ln -s nix/other .mcp.json
+	inside 'touch nix/other && echo planted >later.key && ln -s nix/other .mcp.json
 		mv nix old && mkdir nix && echo planted >nix/envrc'
 	settle
-	[[ $(set_aside) == '.mcp.json later nix/envrc' ]]
+	[[ $(set_aside) == '.mcp.json later.key nix/envrc' ]]
 }
 
 @test "git switch to a branch with protected symlinks leaves a clean tree" {
