@@ -30,6 +30,8 @@ static bool differs(const struct scope *scope, const struct node *then, const st
 {
 	if (!then || !now || then->mode != now->mode)
 		return true;
+	if ((S_ISREG(then->mode) || S_ISDIR(then->mode)) && then->gid != now->gid)
+		return true;
 	if (S_ISREG(then->mode) && !changes_same_content(then, now))
 		return true;
 	/* A scan of some paths does not meet a file's other names. */

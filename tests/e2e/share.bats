@@ -200,15 +200,16 @@ refused() {
 	usermod -aG team plain
 	install -d -o plain -g team -m 2775 "$APP/team"
 	install -o plain -g team -m 640 /dev/null "$APP/settings"
+	install -o plain -g team -m 640 /dev/null "$APP/same"
 	install -o plain -g daemon -m 640 /dev/null "$APP/foreign"
 	install -m 644 /dev/null "$APP/roots"
 	warden share agent "$APP"
-	inside 'echo text | tee settings >foreign; chmod u+w team; rm -f roots'
+	inside 'echo text | tee settings >foreign; chmod u+w team; chgrp agent same; rm -f roots'
 	run -0 warden undo agent --yes
 	gpasswd -d plain team
 	[[ $(sed -n 's/^Restored without its owner.*: //p' <<<"$output" | xargs) == 'foreign roots' ]]
-	run -0 stat -c '%a %U:%G' "$APP"/{team,settings,foreign}
-	output_is $'2775 plain:team\n640 plain:team\n640 plain:plain'
+	run -0 stat -c '%a %U:%G' "$APP"/{team,settings,same,foreign}
+	output_is $'2775 plain:team\n640 plain:team\n640 plain:team\n640 plain:plain'
 }
 
 @test "the command that an undo of some paths prints takes back that undo alone" {

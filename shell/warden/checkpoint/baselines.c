@@ -167,7 +167,9 @@ int session_find_baselines(const struct session *session, struct store *store,
 			    when ? "there is no checkpoint from that time"
 				 : "there is no checkpoint that a person took");
 	coverage->trees = choice.trees;
-	coverage->scope.reverses_undo = baselines->items[0].checkpoint.kind == CHECKPOINT_UNDO;
+	unsigned id = 0;
+	coverage->scope.reverses_undo = when && session_parse_id(when, &id) &&
+					baselines->items[0].checkpoint.kind == CHECKPOINT_UNDO;
 	VEC_EACH (typed, &session->paths)
 		if (add_path(session, &choice, *typed, err) < 0)
 			return -1;

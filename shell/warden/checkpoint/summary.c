@@ -141,6 +141,8 @@ static void print_detail(const struct node *then, const struct node *now)
 		printf("  (was a %s)", type_of(then));
 	else if (then->mode != now->mode)
 		printf("  (mode %o to %o)", then->mode & ALLPERMS, now->mode & ALLPERMS);
+	else if (then->gid != now->gid)
+		fputs("  (its group)", stdout);
 	else if (S_ISREG(now->mode) && changes_same_content(then, now))
 		fputs("  (its hard links)", stdout);
 }

@@ -101,8 +101,10 @@ static void print_way_back(const struct session *session, const struct scope *sc
 		for (const char *at = *path; *at; at++)
 			if (*at == '\'')
 				fputs("'\\''", stdout);
+			else if (iscntrl((unsigned char)*at))
+				printf("'$'\\%03o''", *at);
 			else
-				putchar(iscntrl((unsigned char)*at) ? '?' : *at);
+				putchar(*at);
 		putchar('\'');
 	}
 	putchar('\n');
