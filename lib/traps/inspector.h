@@ -187,6 +187,9 @@ MUST_CHECK int named_follow_link(struct inspector *inspector, const struct item 
 MUST_CHECK int named_survey(struct inspector *inspector, const char *git_dir, enum naming naming,
 			    struct error *err);
 
+/* Frees the names from FIRST on. */
+void named_forget(struct named *named, size_t first);
+
 /* A read-only directory of hooks needs no watch but for the host's new symlinks, at PATH. */
 bool named_holds_hooks(const struct inspector *inspector, const char *dir);
 MUST_CHECK int named_inspect_hook(struct inspector *inspector, const char *path, struct error *err);

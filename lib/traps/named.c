@@ -50,9 +50,11 @@ static int add_name(struct inspector *inspector, struct trap_name name, struct e
 		name.dir_length = (size_t)(path_name(path) - path) - 1;
 		if (is_known(inspector, &name))
 			continue;
-		if (!(name.path = arena_copy(&named->arena, path, err)) ||
-		    vec_add(&named->arena, &named->names, err, name) < 0)
-			return -1;
+		AUTO_FREE char *copy = strdup(path);
+		name.path = copy;
+		if (!copy || vec_add(&named->arena, &named->names, err, name) < 0)
+			return fail_memory(err);
+		take_ptr(&copy);
 	}
 	return 0;
 }
@@ -75,11 +77,30 @@ static int add_ways(struct inspector *inspector, struct plan *scratch, struct tr
 	return blocked < 0 ? -1 : 0;
 }
 
+static bool is_protected(const struct record *record)
+{
+	return record && record->standing == STANDING_PROTECTED;
+}
+
+static bool is_empty(const char *dir)
+{
+	AUTO_LISTING DIR *listing = opendir(dir);
+	int entries = 0;
+	while (listing && entries <= 2 && readdir(listing))
+		entries++;
+	return entries == 2;
+}
+
 static bool is_hosts(const struct inspector *inspector, const struct item *item)
 {
-	const struct record *known = records_find_file(&inspector->records, &item->identity);
+	char dir[PATH_MAX];
+	text_cut(dir, sizeof(dir), "%s", item->path);
+	path_cut_name(dir);
+	const struct record *above = records_find(&inspector->records, dir);
 	enum naming naming = inspector->named.judging;
-	return naming == NAMING_BY_HOST || (known && known->standing == STANDING_PROTECTED) ||
+	return naming == NAMING_BY_HOST || (is_protected(above) && !above->gone) ||
+	       is_protected(records_find_file(&inspector->records, &item->identity)) ||
+	       (S_ISDIR(item->mode) && is_empty(item->path)) ||
 	       (!ON_MACOS && naming == NAMING_IN_DOUBT &&
 		share_holds_hosts_content(inspector, item));
 }
@@ -127,6 +148,12 @@ static int judge(struct inspector *inspector, struct trap_name name, struct erro
 	return result;
 }
 
+void named_forget(struct named *named, size_t first)
+{
+	while (named->names.count > first)
+		free((char *)named->names.items[--named->names.count].path);
+}
+
 /* Judges what has the names from FIRST on. A symlink among them adds more. */
 static int judge_from(struct inspector *inspector, size_t first, enum naming naming,
 		      struct error *err)
@@ -142,7 +169,7 @@ static int judge_from(struct inspector *inspector, size_t first, enum naming nam
 		result = judge(inspector, named->names.items[i], err);
 	named->judging = NAMING_NONE;
 	if (result == NAMED_REFUSED)
-		named->names.count = first;
+		named_forget(named, first);
 	return result;
 }
 

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "plan/late.h"
+#include "plan/traps.h"
 
 #include <string.h>
 
@@ -94,7 +95,14 @@ static bool is_covered(const struct place *place, const char *path)
 		if (known && known->kind != TRAP_PARENT)
 			return true;
 	}
-	return !late_is_writable(place->inspector->plan, path);
+	return !traps_is_writable(place->inspector->plan, path);
+}
+
+static int refuse_tree(const struct place *place, struct error *err)
+{
+	char path[PATH_MAX];
+	text_cut(path, sizeof(path), "%s/.git", place->tree);
+	return path_set_aside(place->inspector, path, err);
 }
 
 /* With IS_WAY, only a symlink at PATH matters. */
@@ -105,8 +113,12 @@ static int judge(const struct place *place, const char *path, bool is_way, struc
 	struct trap_name trap = { path, .kind = is_way ? TRAP_PARENT : TRAP_EXACT,
 				  .existed = true };
 	AUTO_ITEM struct item item = { path, .change = place->change, .trap = &trap };
-	if (is_covered(place, path) || (lstat(path, &st) == 0 && S_ISDIR(st.st_mode)))
+	if (is_covered(place, path) ||
+	    (lstat(path, &st) == 0 ? S_ISDIR(st.st_mode) : errno == ENOENT))
 		return 0;
+	/* It may be a secret of the host's, which under another name would not be hidden. */
+	if (place->inspector->blames_sandbox && !late_is_writable(place->inspector->plan, path))
+		return refuse_tree(place, err);
 	if (*place->main && text_format(original, sizeof(original), "%s%s", place->main,
 					path + strlen(place->tree)) == 0)
 		trap.original = original;
@@ -123,8 +135,7 @@ static int watch_outside(const struct place *place, struct error *err)
 	    (place->hooks->is_program && stat(path, &st) == 0 && S_ISDIR(st.st_mode)))
 		return 0;
 	int result = named_add(place->inspector, (struct trap_name){ path, .by_git = true }, err);
-	text_cut(path, sizeof(path), "%s/.git", place->tree);
-	return result == NAMED_REFUSED ? path_set_aside(place->inspector, path, err) : result;
+	return result == NAMED_REFUSED ? refuse_tree(place, err) : result;
 }
 
 /* The files may have been there before the tree became a work tree. */

@@ -362,11 +362,12 @@ static int inspect_settings(struct inspector *inspector, struct item *item, stru
 		return 0;
 	text_cut(dir, sizeof(dir), "%s", item->path);
 	path_cut_name(dir);
-	if (strstr(path_name(dir), ASIDE_SUFFIX))
-		return 0;
 	int result =
 		named_survey(inspector, dir, was_moved ? NAMING_BY_SANDBOX : NAMING_BY_HOST, err);
-	return result == NAMED_REFUSED ? path_set_aside(inspector, dir, err) : result;
+	if (result != NAMED_REFUSED)
+		return result;
+	/* git can use the directory under any name, and has global settings besides. */
+	return item_set_aside(inspector, item, err) < 0 ? -1 : path_set_aside(inspector, dir, err);
 }
 
 static int inspect_part(struct inspector *inspector, const char *path, const struct part *part,

@@ -91,6 +91,7 @@ static bool leads_to_hosts(struct inspector *inspector, const struct item *item)
 static bool is_placed(struct inspector *inspector, const struct item *item)
 {
 	const char *top = tree_watch_reported(inspector->watch);
+	inspector->named.doubted = (struct identity){ 0 };
 	if (!top || !path_within(item->path, top) || !share_names_by_host(top))
 		return false;
 	if (strcmp(item->path, top) == 0 ||

@@ -381,6 +381,7 @@ static void release(struct watcher *watcher)
 	records_free(&watcher->inspector.records);
 	records_free(&watcher->inspector.targets);
 	records_free(&watcher->inspector.obeyed_dirs);
+	named_forget(&watcher->inspector.named, 0);
 	arena_free(&watcher->inspector.named.arena);
 	arena_free(&watcher->inspector.relative.arena);
 	arena_free(&watcher->inspector.copies.arena);

@@ -145,7 +145,8 @@ cannot_write() {
 	inside 'mkdir a/hooks && echo planted | tee a/hooks/pre-commit >a/other/pre-commit'
 	settle
 	[[ $(set_aside) == a/hooks ]]
-	inside 'mkdir -p {b,c}/tree c/hooks && ln -s . b/hooks && echo "gitdir: ../../.git" | tee {b,c}/tree/.git'
+	inside 'mkdir -p {b,c}/tree c/hooks && touch c/hooks/pre-push && ln -s . b/hooks
+		echo "gitdir: ../../.git" | tee {b,c}/tree/.git'
 	settle
 	[[ $(set_aside) == 'a/hooks b/tree/.git c/tree/.git' ]]
 }
@@ -165,7 +166,7 @@ cannot_write() {
 		mv .git/worktrees/{tree,renamed}
 		echo "gitdir: $PWD/.git/worktrees/renamed" >other/.git'
 	settle
-	[[ $(set_aside) == 'new/.git other/.githooks/pre-commit' ]]
+	[[ $(set_aside) == 'new/.git new/.git/config.warden-aside other/.githooks/pre-commit' ]]
 }
 
 @test "settings that lead to /dev/null do not have the sandbox reloaded" {
@@ -248,5 +249,30 @@ cannot_write() {
 		git config -f .gitmodules submodule.sub.path sub'
 	settle
 	warden undo agent --yes
-	[[ $(ls -A "$APP" | xargs) == '.git file' ]]
+	run -0 ls -A "$APP"
+	output_is $'.git\nfile'
+}
+
+@test "hooks are judged in the account's worktree under a hidden name, and a secret keeps its name" {
+	owner 'git config core.hooksPath .githooks && mkdir -p old/.githooks && echo secret >old/.githooks/site.key'
+	share_in_policy
+	inside 'git worktree add -q tree.key && mkdir tree.key/.githooks && echo planted >tree.key/.githooks/pre-push'
+	owner 'mkdir -p new/.githooks && echo secret >new/.githooks/site.key'
+	wait_for is_masked new/.githooks/site.key
+	inside 'echo "gitdir: ../.git" | tee {old,new}/.git'
+	settle
+	[[ $(set_aside) == 'new/.git tree.key/.githooks/pre-push' && -e $APP/old/.githooks/site.key ]]
+}
+
+@test "the owner can rename a repository whose hooks are symlinks, or are still to come" {
+	owner 'git init -q one && mkdir one/.githooks && touch one/lint && ln -s ../lint one/.githooks/pre-commit
+		git init -q two && for name in one two; do git -C $name config core.hooksPath .githooks; done'
+	share_in_policy
+	inside true
+	owner 'mkdir two/.githooks'
+	settle
+	owner 'mv one first && mv two second'
+	settle
+	[[ -z $(set_aside) ]]
+	cannot_write first/lint second/.githooks/pre-commit
 }

@@ -103,7 +103,8 @@ setup() {
 	settle
 	[[ $(set_aside) == '.idea/planted .vscode/settings.json .vscode/tasks.json later' ]]
 	is_read_only mine
-	owner 'mv .vscode/tasks.json{.warden-aside,}'
+	owner 'mv .vscode/tasks.json{.warden-aside,} && mv .vscode/settings.json{.warden-aside,}'
+	wait_for is_read_only earlier
 	wait_for is_read_only now
 }
 
