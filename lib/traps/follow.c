@@ -138,7 +138,10 @@ static void drop_missing(struct follow *follow, const char *within)
 	struct rule_list *list = &follow->matches;
 	for (size_t at = rule_list_seek(list, within);
 	     at < list->count && path_within(list->items[at].path, within);) {
-		AUTO_CLOSE int fd = file_open_direct(AT_FDCWD, list->items[at].path, O_PATH);
+		/* A pinned symlink that is back must stay listed, for follow_way to pin it again.
+		 */
+		int flags = list->items[at].rule->kind == PATH_PIN ? O_PATH | O_NOFOLLOW : O_PATH;
+		AUTO_CLOSE int fd = file_open_direct(AT_FDCWD, list->items[at].path, flags);
 		if (fd >= 0 || (errno != ENOENT && errno != ENOTDIR && errno != ELOOP)) {
 			at++;
 			continue;

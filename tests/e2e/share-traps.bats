@@ -173,7 +173,12 @@ signal.pause()" </dev/null >/dev/null 2>&1 &'
 		ln -s vault .env.d && ln -s file plain'
 	wait_for is_masked one
 	settle
+	# So that it hears of the removal and of the new link together.
+	local watcher
+	watcher=$(pgrep -x warden-watcher)
+	kill -STOP "$watcher"
 	owner 'rm current && ln -s two current && mkdir vault && echo secret >vault/key'
+	kill -CONT "$watcher"
 	wait_for is_masked two
 	wait_for inside 'test ! -e vault/key'
 	settle
