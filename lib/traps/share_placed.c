@@ -97,7 +97,9 @@ static bool is_placed(struct inspector *inspector, const struct item *item)
 	if (strcmp(item->path, top) == 0 ||
 	    (item->change != CHANGE_CREATED && has_come_with(inspector, item, top)))
 		return true;
-	if (item->identity.born_ns < inspector->quiet_ns)
+	struct statx made;
+	if (statx(AT_FDCWD, top, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &made) < 0 ||
+	    !(made.stx_mask & STATX_BTIME) || item->identity.born_ns < TIME_NS(made.stx_btime))
 		return false;
 	if (share_names_by_host(item->path))
 		return true;

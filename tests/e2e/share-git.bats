@@ -130,7 +130,7 @@ cannot_write() {
 	owner 'mkdir .githooks && echo true >script && ln -s ../script .githooks/pre-commit && git add . &&
 		git commit -qm hooks && git config core.hooksPath .githooks'
 	share_in_policy
-	inside 'git worktree add -q its'
+	inside 'git worktree add -q --no-checkout its && mkdir its/.githooks && cp -P {.,its}/.githooks/pre-commit'
 	owner 'git worktree add -q mine'
 	wait_for is_read_only mine/script
 	settle
@@ -256,7 +256,9 @@ cannot_write() {
 @test "hooks are judged in the account's worktree under a hidden name, and a secret keeps its name" {
 	owner 'git config core.hooksPath .githooks && mkdir -p old/.githooks && echo secret >old/.githooks/site.key'
 	share_in_policy
-	inside 'git worktree add -q tree.key && mkdir tree.key/.githooks && echo planted >tree.key/.githooks/pre-push'
+	inside 'mkdir -p tree.key/.githooks && echo "gitdir: ../.git" >tree.key/.git'
+	settle
+	inside 'echo planted >tree.key/.githooks/pre-push'
 	owner 'mkdir -p new/.githooks && echo secret >new/.githooks/site.key'
 	wait_for is_masked new/.githooks/site.key
 	inside 'echo "gitdir: ../.git" | tee {old,new}/.git'

@@ -97,6 +97,7 @@ setup() {
 	owner 'mkdir .vscode .idea .zed && ln -s ../mine .zed/tasks.json && ln -s ../later .zed/settings.json'
 	as_agent 'echo >/tmp/go'
 	wait_for test -L "$APP/.idea/planted"
+	sleep 0.3
 	kill -CONT "$watcher"
 	settle
 	inside 'echo planted >later'
