@@ -27,10 +27,9 @@ static bool is_hosts(const struct inspector *inspector, const char *original)
 	char path[PATH_MAX];
 	bool fixed = !traps_is_writable(inspector->plan, original);
 	text_cut(path, sizeof(path), "%s", original);
-	do {
-		const struct record *record = records_find(&inspector->records, path);
-		fixed |= record && !record->gone && record->standing == STANDING_PROTECTED;
-	} while (path_cut_name(path));
+	do
+		fixed |= records_protect(&inspector->records, path);
+	while (path_cut_name(path));
 	return fixed;
 }
 

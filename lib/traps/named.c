@@ -77,11 +77,6 @@ static int add_ways(struct inspector *inspector, struct plan *scratch, struct tr
 	return blocked < 0 ? -1 : 0;
 }
 
-static bool is_protected(const struct record *record)
-{
-	return record && record->standing == STANDING_PROTECTED;
-}
-
 static bool is_empty(const char *dir)
 {
 	AUTO_LISTING DIR *listing = opendir(dir);
@@ -96,10 +91,11 @@ static bool is_hosts(const struct inspector *inspector, const struct item *item)
 	char dir[PATH_MAX];
 	text_cut(dir, sizeof(dir), "%s", item->path);
 	path_cut_name(dir);
-	const struct record *above = records_find(&inspector->records, dir);
 	enum naming naming = inspector->named.judging;
-	return naming == NAMING_BY_HOST || (is_protected(above) && !above->gone) ||
-	       is_protected(records_find_file(&inspector->records, &item->identity)) ||
+	if (naming == NAMING_BY_HOST || records_protect(&inspector->records, dir))
+		return true;
+	const struct record *known = records_find_file(&inspector->records, &item->identity);
+	return (known && known->standing == STANDING_PROTECTED) ||
 	       (S_ISDIR(item->mode) && is_empty(item->path)) ||
 	       (!ON_MACOS && naming == NAMING_IN_DOUBT &&
 		share_holds_hosts_content(inspector, item));
@@ -222,11 +218,11 @@ int named_inspect_hook(struct inspector *inspector, const char *path, struct err
 {
 	char dir[PATH_MAX];
 	AUTO_ITEM struct item item = { .path = path };
+	if (inspector->first_scan || !inspector->client.protect)
+		return 0;
 	text_cut(dir, sizeof(dir), "%s", path);
 	path_cut_name(dir);
-	const struct record *record = records_find(&inspector->records, dir);
-	if (inspector->first_scan || !inspector->client.protect || !record || record->gone ||
-	    record->standing != STANDING_PROTECTED || !named_holds_hooks(inspector, dir))
+	if (!records_protect(&inspector->records, dir) || !named_holds_hooks(inspector, dir))
 		return 0;
 	int found = item_open(inspector, &item, err);
 	if (found <= 0 || !S_ISLNK(item.mode) || strstr(item.name, ASIDE_SUFFIX))

@@ -29,6 +29,12 @@ struct record *records_find(const struct records *records, const char *path)
 	return slot ? *slot : NULL;
 }
 
+bool records_protect(const struct records *records, const char *path)
+{
+	const struct record *record = records_find(records, path);
+	return record && !record->gone && record->standing == STANDING_PROTECTED;
+}
+
 bool records_has_within(const struct records *records, const char *path)
 {
 	return records_find(records, path) || tfind(path, &records->by_path, by_ancestor);

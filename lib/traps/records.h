@@ -47,6 +47,9 @@ bool identity_is_same(const struct identity *one, const struct identity *other);
 struct record *records_find(const struct records *records, const char *path);
 struct record *records_find_file(const struct records *records, const struct identity *identity);
 
+/* Whether what is at PATH now has been made read-only. */
+bool records_protect(const struct records *records, const char *path);
+
 /* Whether there is one for PATH, or for anything beneath it. */
 bool records_has_within(const struct records *records, const char *path);
 

@@ -497,10 +497,7 @@ int repository_inspect(struct inspector *inspector, const char *path, enum chang
 	    !is_named(dir, ".git") && is_git_dir(inspector, dir) &&
 	    inspect_all_parts(inspector, dir, path, change, err) < 0)
 		return -1;
-	const struct record *record =
-		is_named(dir, "hooks") ? records_find(&inspector->records, dir) : NULL;
-	if (!is_named(dir, "hooks") ||
-	    (record && !record->gone && record->standing == STANDING_PROTECTED))
+	if (!is_named(dir, "hooks") || records_protect(&inspector->records, dir))
 		return 0;
 	path_cut_name(dir);
 	return is_git_dir(inspector, dir) ? inspect_hook(inspector, path, change, err) : 0;
