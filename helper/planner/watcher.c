@@ -150,17 +150,15 @@ static int time_checkpoints(const struct plan *plan, struct traps_owner *owner, 
 	return 0;
 }
 
-/* Without it, the sandbox's own sockets in a share are masked like the owner's. */
-static void open_socket_table(const struct plan *plan)
+/* Returns the descriptor that KIND asks for; or -1, after a warning if the helper has refused. */
+static int ask_to_open(enum monitor_kind kind)
 {
 	struct error err;
 	struct message_fds fds = { 0 };
-	if (plan->flat.shares.count == 0 || plan->flat.shares_network)
-		return;
-	if (ask(MONITOR_SOCKET_TABLE, -1, &fds, &err) < 0)
-		warn(&err);
-	else if (fds.count == 1)
-		own_sockets_use(fds.fd[0]);
+	if (ask(kind, -1, &fds, &err) >= 0)
+		return fds.count == 1 ? fds.fd[0] : -1;
+	warn(&err);
+	return -1;
 }
 
 static int read_names(void)
@@ -170,17 +168,15 @@ static int read_names(void)
 	return ask(MONITOR_READ_NAMES, -1, &fds, &ignored) == 0 && fds.count == 1 ? fds.fd[0] : -1;
 }
 
-/* Without it, the owner's symlinks and moves in a share count as the sandbox's. */
-static void open_names(const struct plan *plan)
+/* Without the first, the sandbox's own sockets in a share are masked like the owner's. Without the
+ * second, the owner's symlinks and moves count as the sandbox's. */
+static void open_for_shares(const struct plan *plan)
 {
-	struct error err;
-	struct message_fds fds = { 0 };
 	if (plan->flat.shares.count == 0)
 		return;
-	if (ask(MONITOR_OPEN_NAMES, -1, &fds, &err) < 0)
-		warn(&err);
-	else if (fds.count == 1)
-		share_names_start(fds.fd[0], read_names);
+	if (!plan->flat.shares_network)
+		own_sockets_use(ask_to_open(MONITOR_SOCKET_TABLE));
+	share_names_start(ask_to_open(MONITOR_OPEN_NAMES), read_names);
 }
 
 static void on_helper(evutil_socket_t fd, short what, void *base)
@@ -224,8 +220,7 @@ int watcher_run(const struct plan *plan, struct traps_owner *owner, int checks, 
 	if (checks >= 0 && (reports < 0 || !reader_new(owner->base, reports, on_report, &traps,
 						       "hear of refused opens", err)))
 		return -1;
-	open_socket_table(plan);
-	open_names(plan);
+	open_for_shares(plan);
 	if (time_checkpoints(plan, owner, err) < 0 ||
 	    traps_start(&traps, plan, owner, order.start_ns, err) < 0)
 		on_broken(NULL, err);

@@ -8,7 +8,8 @@
 
 #include <stdbool.h>
 
-/* GROUP is that of MONITOR_OPEN_NAMES. READ returns the file of MONITOR_READ_NAMES, or -1. */
+/* GROUP is that of MONITOR_OPEN_NAMES, or -1. READ returns the file of MONITOR_READ_NAMES, or -1.
+ */
 void share_names_start(int group, int (*read)(void));
 
 /* From now on it hears of the names in the directory PATH, for as long as inotify watches that. */
