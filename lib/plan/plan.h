@@ -3,6 +3,7 @@
 #pragma once
 
 #include "plan/demands.h"
+#include "plan/git/relative.h"
 #include "policy/policy.h"
 #include "proto/flat_plan.h"
 
@@ -43,6 +44,7 @@ struct trap_plan {
 	string_vec git_roots; /* where every repository is protected */
 	trap_name_vec names;
 	VEC(struct trap_view) views;
+	struct git_relative relative;
 };
 
 /* What late.h needs. Without roots there is nothing to follow. */

@@ -39,13 +39,6 @@ struct named {
 	enum naming judging;     /* what has those names already is being inspected */
 };
 
-/* The relative paths of hooks and scripts in git's settings. Starts zeroed. */
-struct relative_hooks {
-	struct arena arena;
-	git_hooks_vec global;
-	git_hooks_vec own; /* from the settings of the host's repositories */
-};
-
 struct copy {
 	const char *original;
 	struct bytes text;
@@ -71,7 +64,7 @@ struct inspector {
 	long long drained_ns; /* all that happened before has been inspected */
 	long long quiet_ns;   /* nothing that is still to be inspected happened before */
 	struct named named;
-	struct relative_hooks relative;
+	struct git_relative relative; /* in the arena of `named` */
 	struct copies copies;
 	struct unlocked unlocked;
 	struct records records;
@@ -196,10 +189,8 @@ MUST_CHECK int named_inspect_hook(struct inspector *inspector, const char *path,
 
 /* relative_hooks.c */
 
-MUST_CHECK int relative_hooks_add(struct relative_hooks *relative, const struct git_survey *survey,
-				  struct error *err);
-
-/* Inspects PATH if one of them names it, or all that they name if PATH has made a work tree. */
+/* Inspects PATH if a relative setting names it, or all that those name if PATH has made a work
+ * tree. */
 MUST_CHECK int relative_hooks_inspect(struct inspector *inspector, const char *path,
 				      enum change change, struct error *err);
 

@@ -233,7 +233,7 @@ int named_inspect_hook(struct inspector *inspector, const char *path, struct err
 static int add_obeyed(struct inspector *inspector, struct git_survey *survey, struct error *err)
 {
 	if (git_survey_settings(survey) < 0 ||
-	    relative_hooks_add(&inspector->relative, survey, err) < 0)
+	    git_relative_add(&inspector->relative, &inspector->named.arena, survey, err) < 0)
 		return -1;
 	VEC_EACH (path, &survey->obeyed)
 		if (add_ways(inspector, survey->plan, (struct trap_name){ *path, .by_git = true },

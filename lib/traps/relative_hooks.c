@@ -10,37 +10,6 @@
 
 #include <string.h>
 
-#define PATH_LIMIT 256
-
-/* Keeps the path with a slash in front; or as it is, if it leads out of the work tree. */
-static int add(struct arena *arena, git_hooks_vec *list, struct git_hooks hooks, struct error *err)
-{
-	char path[PATH_MAX];
-	if (hooks.written[0] == '/' || list->count == PATH_LIMIT ||
-	    text_format(path, sizeof(path), "/%s", hooks.written) < 0)
-		return 0;
-	if (!path_clean(path))
-		text_cut(path, sizeof(path), "%s", hooks.written);
-	if (!path[1])
-		return 0;
-	VEC_EACH (known, list)
-		if (known->is_program == hooks.is_program && strcmp(known->written, path) == 0)
-			return 0;
-	hooks.written = arena_copy(arena, path, err);
-	return hooks.written ? vec_add(arena, list, err, hooks) : -1;
-}
-
-int relative_hooks_add(struct relative_hooks *relative, const struct git_survey *survey,
-		       struct error *err)
-{
-	for (size_t i = 0; i < survey->hooks.count; i++)
-		if (add(&relative->arena,
-			i < survey->own_hooks ? &relative->own : &relative->global,
-			survey->hooks.items[i], err) < 0)
-			return -1;
-	return 0;
-}
-
 /* A work tree, and one of the paths in it. */
 struct place {
 	struct inspector *inspector;
@@ -219,7 +188,7 @@ static int makes_tree(struct inspector *inspector, const char *path, enum change
 int relative_hooks_inspect(struct inspector *inspector, const char *path, enum change change,
 			   struct error *err)
 {
-	const struct relative_hooks *relative = &inspector->relative;
+	const struct git_relative *relative = &inspector->relative;
 	size_t globals = relative->global.count;
 	/* After a kill, the new plan has the names of all work trees. */
 	if (globals + relative->own.count == 0 || inspector->recovering)

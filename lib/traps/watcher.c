@@ -205,7 +205,8 @@ static int open_watch(struct watcher *watcher, const string_vec *roots, struct e
 					    on_name,   watcher, &inspector->unlocked };
 	for (const struct git_survey *survey = inspector->plan->survey; survey;
 	     survey = survey->next)
-		if (relative_hooks_add(&inspector->relative, survey, err) < 0)
+		if (git_relative_add(&inspector->relative, &inspector->named.arena, survey, err) <
+		    0)
 			return -1;
 	inspector->watch = tree_watch_new(roots, &client, err);
 	return inspector->watch ? 0 : -1;
@@ -383,7 +384,6 @@ static void release(struct watcher *watcher)
 	records_free(&watcher->inspector.obeyed_dirs);
 	named_forget(&watcher->inspector.named, 0);
 	arena_free(&watcher->inspector.named.arena);
-	arena_free(&watcher->inspector.relative.arena);
 	arena_free(&watcher->inspector.copies.arena);
 	follow_free(watcher->follow);
 	arena_free(&watcher->arena);

@@ -278,3 +278,15 @@ cannot_write() {
 	[[ -z $(set_aside) ]]
 	cannot_write first/lint second/.githooks/pre-commit
 }
+
+@test "a thousand relative scripts are all watched, and more are refused" {
+	owner 'seq -f "[filter \"f\"]clean = tools/%g" 1000 >>.git/config'
+	share_in_policy
+	inside 'git worktree add -q tree && mkdir tree/tools && echo planted | tee tree/tools/{1000,1001}'
+	settle
+	[[ $(set_aside) == tree/tools/1000 ]]
+	stop_sandbox
+	owner 'git config core.fsmonitor tools/watch'
+	run ! as_agent true
+	output_has "git's settings name more than 1000 hooks and scripts by a relative path"
+}

@@ -11,6 +11,7 @@ lib_plan_libplan_la_SOURCES += \
 	lib/plan/git/owners.c lib/plan/git/owners.h \
 	lib/plan/git/owners_read.c \
 	lib/plan/git/projects.c lib/plan/git/projects.h \
+	lib/plan/git/relative.c lib/plan/git/relative.h \
 	lib/plan/git/rewrite.c lib/plan/git/rewrite.h \
 	lib/plan/git/settings.c lib/plan/git/settings.h \
 	lib/plan/git/shared.c lib/plan/git/shared.h \

@@ -1,0 +1,18 @@
+/* The relative paths of hooks and scripts in git's settings. Each names other files in each work
+ * tree, and so also in one that the sandbox makes. */
+#pragma once
+
+#include "plan/git/keys.h"
+
+struct git_survey;
+
+/* Each path has a slash in front; or is as written, if it leads out of the work tree. Starts
+ * zeroed. */
+struct git_relative {
+	git_hooks_vec global;
+	git_hooks_vec own; /* from the settings of the host's repositories */
+};
+
+/* Adds those that SURVEY has found, in ARENA. Fails if there are too many to watch. */
+MUST_CHECK int git_relative_add(struct git_relative *relative, struct arena *arena,
+				const struct git_survey *survey, struct error *err);
