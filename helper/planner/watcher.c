@@ -60,6 +60,11 @@ static int protect(void *arg, const char *path, struct error *err)
 	return 0;
 }
 
+static void replan(void)
+{
+	tell_text(MONITOR_STALE, "");
+}
+
 /* Waits for the reply, so that changes gather meanwhile; unless the word to end comes first. Then
  * it asks no more, since the helper kills a watcher whose replies pile up. */
 static int ask(enum monitor_kind kind, int file, struct message_fds *fds, struct error *err)
@@ -107,6 +112,7 @@ struct traps_owner watcher_owner(void)
 				     NULL,
 				     amend,
 				     .is_own = is_own,
+				     .replan = replan,
 				     .report_failure = warn };
 }
 

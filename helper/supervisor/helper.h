@@ -163,7 +163,8 @@ void peer_stop(struct peer *peer);
 
 request_handler handle_open_policy, handle_one_shot, handle_ceiling, handle_open_journals,
 	handle_refinement, handle_warn, handle_record, handle_protect, handle_broken,
-	handle_planner_done, handle_open_checks, handle_amendment, handle_checkpoint, handle_share;
+	handle_planner_done, handle_open_checks, handle_amendment, handle_checkpoint, handle_share,
+	handle_stale;
 
 /* Starts a planner, whose plan becomes HELPER->next. Then wait for it with planner_await. */
 MUST_CHECK int planner_start(struct helper *helper, const struct account *account,

@@ -203,6 +203,13 @@ int handle_protect(struct request *request, struct error *err)
 	return 0;
 }
 
+int handle_stale(struct request *request, struct error *err)
+{
+	(void)err;
+	request->helper->stale = true;
+	return 0;
+}
+
 /* It stays, to take its last look. */
 int handle_broken(struct request *request, struct error *err)
 {

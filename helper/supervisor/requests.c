@@ -70,6 +70,7 @@ static const struct row {
 	{ PARTY_PLANNER, MONITOR_SOCKET_TABLE,  WATCHING,                 0, 0, true,  NULL, service_socket_table },
 	{ PARTY_PLANNER, MONITOR_OPEN_NAMES,    WATCHING,                 0, 0, true,  NULL, service_open_names },
 	{ PARTY_PLANNER, MONITOR_READ_NAMES,    WATCHING,                 0, 0, true,  NULL, service_read_names },
+	{ PARTY_PLANNER, MONITOR_STALE,         WATCHING,                 0, 0, false, handle_stale, NULL },
 	{ PARTY_PLANNER, MONITOR_BROKEN,        WATCHING,                 0, 0, false, handle_broken, NULL },
 	{ PARTY_PLANNER, MONITOR_DONE,          PLANNING | WATCHING,      0, 0, false, handle_planner_done, NULL },
 

@@ -62,12 +62,13 @@ enum monitor_kind {
 	/* From the broker. Returns a channel: each struct notifier_message that is sent there has
 	 * notify_command run, and is answered as for worker_result. */
 	MONITOR_NOTIFIER,
-	/* From the planner. TEXT is a uid, or a share that stands for its owner. Returns a channel,
-	 * on which comes a struct error, or that and the file of plan/git/owners.h. */
+	/* From the planner. TEXT is a question of plan/git/owners.h. Returns a channel, on which
+	 * comes a struct error, or that and the answer's file. */
 	MONITOR_GIT_SETTINGS,
 	/* From the watcher: see traps/share_names.h. */
 	MONITOR_OPEN_NAMES, /* Returns a new fanotify group. */
 	MONITOR_READ_NAMES, /* Returns a file with that group's events, as read in the sandbox. */
+	MONITOR_STALE, /* From the watcher, with no reply. Only a new plan can follow the host. */
 };
 
 struct notifier_message {

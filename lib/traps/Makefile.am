@@ -18,6 +18,7 @@ lib_traps_libtraps_la_SOURCES = \
 	lib/traps/relative_hooks.c \
 	lib/traps/repositories.c \
 	lib/traps/rule_list.c lib/traps/rule_list.h \
+	lib/traps/settings.c \
 	lib/traps/share_author.c \
 	lib/traps/share_names.h \
 	lib/traps/share_writes.c lib/traps/share_writes.h \

@@ -3,9 +3,6 @@
 #include "traps/inspector.h"
 
 #include "base/file.h"
-#include "base/path.h"
-#include "base/text.h"
-#include "plan/traps.h"
 
 #include <string.h>
 
@@ -21,18 +18,6 @@ static bool is_known(const struct copies *copies, const char *original, const ch
 	return false;
 }
 
-/* The sandbox's own file is there for a moment, before it is set aside. */
-static bool is_hosts(const struct inspector *inspector, const char *original)
-{
-	char path[PATH_MAX];
-	bool fixed = !traps_is_writable(inspector->plan, original);
-	text_cut(path, sizeof(path), "%s", original);
-	do
-		fixed |= records_protect(&inspector->records, path);
-	while (path_cut_name(path));
-	return fixed;
-}
-
 /* So that a copy stays when the host changes its original. Returns whether there is one now. */
 static bool learn(struct inspector *inspector, const char *original)
 {
@@ -42,8 +27,9 @@ static bool learn(struct inspector *inspector, const char *original)
 	AUTO_CLOSE int fd = file_open_direct(AT_FDCWD, original, O_RDONLY);
 	AUTO_FREE char *text =
 		fd < 0 ? NULL : file_read_fd(fd, original, CONTENT_LIMIT, &size, &ignored);
+	/* The sandbox's own file is there for a moment, before it is set aside. */
 	if (!text || copies->size > SIZE_LIMIT || is_known(copies, original, text, size) ||
-	    !is_hosts(inspector, original))
+	    !path_is_fixed(inspector, original))
 		return text != NULL;
 	copies->size += size + PATH_MAX;
 	char *kept = arena_alloc(&copies->arena, size + 1, &ignored);

@@ -152,6 +152,17 @@ const struct trap_name *trap_find(const struct inspector *inspector, const char 
 	return parent;
 }
 
+bool path_is_fixed(const struct inspector *inspector, const char *path)
+{
+	char step[PATH_MAX];
+	bool fixed = !traps_is_writable(inspector->plan, path);
+	text_cut(step, sizeof(step), "%s", path);
+	do
+		fixed |= records_protect(&inspector->records, step);
+	while (path_cut_name(step));
+	return fixed;
+}
+
 static bool holds_choices(const struct item *item)
 {
 	size_t size = 0;

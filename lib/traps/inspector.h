@@ -39,6 +39,18 @@ struct named {
 	enum naming judging;     /* what has those names already is being inspected */
 };
 
+struct followed_file {
+	const char *path;
+	struct identity seen;
+	bool is_owners; /* it was read with the rights of a repository's owner */
+};
+
+/* What settings.c follows. Starts zeroed, and is in the arena of struct named. */
+struct followed_files {
+	VEC(struct followed_file) files;
+	long long due_ms;
+};
+
 struct copy {
 	const char *original;
 	struct bytes text;
@@ -65,6 +77,7 @@ struct inspector {
 	long long quiet_ns;   /* nothing that is still to be inspected happened before */
 	struct named named;
 	struct git_relative relative; /* in the arena of `named` */
+	struct followed_files settings;
 	struct copies copies;
 	struct unlocked unlocked;
 	struct records records;
@@ -109,6 +122,9 @@ bool trap_matches(const struct trap_name *trap, const char *path);
 
 /* Returns NULL if PATH is no such name. */
 const struct trap_name *trap_find(const struct inspector *inspector, const char *path);
+
+/* Whether PATH is read-only by the plan, or it or a directory above it has been made so. */
+bool path_is_fixed(const struct inspector *inspector, const char *path);
 
 /* Reads again each file that the sandbox may have changed with no event, through a descriptor or a
  * mapping that it holds. */
@@ -186,6 +202,16 @@ void named_forget(struct named *named, size_t first);
 /* A read-only directory of hooks needs no watch but for the host's new symlinks, at PATH. */
 bool named_holds_hooks(const struct inspector *inspector, const char *dir);
 MUST_CHECK int named_inspect_hook(struct inspector *inspector, const char *path, struct error *err);
+
+/* settings.c */
+
+/* Each notes the files that were read, and their relative paths: for the plan, or for SURVEY. */
+MUST_CHECK int settings_start(struct inspector *inspector, struct error *err);
+MUST_CHECK int settings_add_survey(struct inspector *inspector, const struct git_survey *survey,
+				   struct error *err);
+
+/* Protects what those files name, if the host has changed one. */
+MUST_CHECK int settings_look(struct inspector *inspector, struct error *err);
 
 /* relative_hooks.c */
 

@@ -19,7 +19,7 @@ static struct plan scratch_of(const struct plan *plan)
 {
 	struct plan scratch = *plan;
 	scratch.arena = (struct arena){ 0 };
-	scratch.warnings = (string_vec){ 0 };
+	scratch.warnings = scratch.landmarks = (string_vec){ 0 };
 	scratch.policy.monitor = NULL;
 	return scratch;
 }
@@ -232,8 +232,7 @@ int named_inspect_hook(struct inspector *inspector, const char *path, struct err
 
 static int add_obeyed(struct inspector *inspector, struct git_survey *survey, struct error *err)
 {
-	if (git_survey_settings(survey) < 0 ||
-	    git_relative_add(&inspector->relative, &inspector->named.arena, survey, err) < 0)
+	if (git_survey_settings(survey) < 0 || settings_add_survey(inspector, survey, err) < 0)
 		return -1;
 	VEC_EACH (path, &survey->obeyed)
 		if (add_ways(inspector, survey->plan, (struct trap_name){ *path, .by_git = true },
@@ -250,5 +249,7 @@ int named_survey(struct inspector *inspector, const char *git_dir, enum naming n
 	size_t first = inspector->named.names.count;
 	int result = add_obeyed(inspector, &survey, err);
 	arena_free(&scratch.arena);
+	if (survey.unanswered && naming == NAMING_BY_HOST && inspector->client.replan)
+		inspector->client.replan();
 	return result < 0 ? -1 : judge_from(inspector, first, naming, err);
 }

@@ -105,7 +105,8 @@ static struct watcher_client client_of(struct traps *traps)
 					traps->owner->amend ? amend : NULL,
 					traps->owner->is_own,
 					traps->owner->noted,
-					traps->owner->changed };
+					traps->owner->changed,
+					traps->owner->replan };
 }
 
 bool traps_before_call(struct traps *traps, const struct seccomp_notif *call)

@@ -23,6 +23,7 @@ struct traps_owner {
 	bool (*is_own)(const char *path);
 	const string_vec *noted;
 	void (*changed)(void);
+	void (*replan)(void);
 	/* For traps_finish: called if the last look fails, so that a trap may be left. */
 	void (*report_failure)(const struct error *why);
 };

@@ -100,7 +100,7 @@ static int drain(struct watcher *watcher, struct error *err)
 	if (tree_watch_drain(inspector->watch, err) < 0)
 		return -1;
 	inspector->drained_ns = now_ns;
-	return 0;
+	return settings_look(inspector, err);
 }
 
 /* Whether anything can change with no event; or the journal's time is all the evidence there is. */
@@ -203,11 +203,8 @@ static int open_watch(struct watcher *watcher, const string_vec *roots, struct e
 	struct inspector *inspector = &watcher->inspector;
 	struct tree_watch_client client = { on_change, wants,   on_scan,
 					    on_name,   watcher, &inspector->unlocked };
-	for (const struct git_survey *survey = inspector->plan->survey; survey;
-	     survey = survey->next)
-		if (git_relative_add(&inspector->relative, &inspector->named.arena, survey, err) <
-		    0)
-			return -1;
+	if (settings_start(inspector, err) < 0)
+		return -1;
 	inspector->watch = tree_watch_new(roots, &client, err);
 	return inspector->watch ? 0 : -1;
 }

@@ -39,6 +39,8 @@ struct watcher_client {
 	/* Optional: more trees, of whose changes it only tells that there has been one. */
 	const string_vec *noted;
 	void (*changed)(void);
+	/* Has the sandbox planned again, soon. NULL if that cannot be done. */
+	void (*replan)(void);
 };
 
 struct watcher;

@@ -1,5 +1,5 @@
-/* warden git-settings UID|SHARE: tells on WORKER_FD which files the global git settings of that
- * user, or of that directory's owner, name. Root only finds the user, and reads nothing. */
+/* warden git-settings QUESTION: answers on WORKER_FD, as plan/git/owners.h has it. Root only finds
+ * the user, and reads nothing. */
 #include "shell/warden/git_settings.h"
 
 #include "base/file.h"
@@ -9,6 +9,7 @@
 #include "syscalls/confine.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 static int find_uid(const char *who, uid_t *uid, struct error *err)
@@ -21,12 +22,18 @@ static int find_uid(const char *who, uid_t *uid, struct error *err)
 	return 0;
 }
 
-static int describe(const char *who, struct error *err)
+static int describe(char *who, struct error *err)
 {
 	struct account owner;
 	uid_t uid = 0;
+	char *file = strstr(who, GIT_OWNER_FILE_MARK);
+	if (file)
+		*file++ = '\0';
 	if (find_uid(who, &uid, err) < 0)
 		return -1;
+	/* The account may have chosen that file. */
+	if (file && uid == 0)
+		return file_seal("", 0, err);
 	if (account_by_uid(uid, &owner, err) < 0)
 		return errno == ENOENT ? file_seal("", 0, err) : -1;
 	if (clearenv() != 0 || chdir("/") < 0)
@@ -34,7 +41,7 @@ static int describe(const char *who, struct error *err)
 	if (privileges_leave_root(&owner, err) < 0 ||
 	    privileges_take_file_rights(&owner, err) < 0 || syscalls_confine_planner(err) < 0)
 		return -1;
-	return git_owner_describe(&owner, err);
+	return git_owner_describe(&owner, file, err);
 }
 
 static int answer(void *who, struct error *err)

@@ -89,7 +89,7 @@ static const struct command {
 	{ "timed-checkpoint", ON_LINUX(command_timed_checkpoint), true, "NAME", NULL },
 	{ "notifier", command_notifier, false, "NAME COMMAND", NULL },
 	{ "firewall", ON_LINUX(command_firewall), true, "[NAME]", NULL },
-	{ "git-settings", ON_LINUX(command_git_settings), true, "UID|SHARE", NULL },
+	{ "git-settings", ON_LINUX(command_git_settings), true, "QUESTION", NULL },
 	{ "login-shell", command_login_shell, false, "ARG0 [ARGUMENT...]", NULL },
 };
 

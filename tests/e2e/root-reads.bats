@@ -80,6 +80,12 @@ is_read_only_as_the_account() {
 	is_read_only_as_the_account $PRIVATE/config
 }
 
+@test "an include in the config of root's repository is not read with root's rights either" {
+	plant "printf '[include]\npath = $PRIVATE/config\n' >>.git/config"
+	chown root $APP/.git
+	is_read_only_as_the_account $PRIVATE/config
+}
+
 @test "a gitdir pointer is followed only with the account's rights" {
 	plant "rm -r .git; echo 'gitdir: $PRIVATE/repository/.git' >.git"
 	is_read_only_as_the_account $PRIVATE/repository/.git/config

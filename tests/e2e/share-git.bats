@@ -21,6 +21,10 @@ cannot_write() {
 	done
 }
 
+reloads() {
+	warden log agent | grep -c reload || true
+}
+
 @test "what the owner's global settings name is read-only, and nothing of them shows" {
 	owner 'mkdir .githooks tools absolute free && touch tools/{watch,clean,other} extra.conf
 		git config --global core.hooksPath .githooks
@@ -75,6 +79,64 @@ cannot_write() {
 	chown plain /etc/private.conf
 	warden reload agent
 	cannot_write named/file
+}
+
+@test "a file in the closed home that the repository's settings include is read by the owner" {
+	owner 'mkdir first second third fourth && git config include.path "~/work.conf"
+		git config -f ~/work.conf core.hooksPath first'
+	share_in_policy
+	cannot_write first/pre-commit
+	inside 'touch {second,third,fourth}/file && git worktree add -q tree && mkdir tree/first'
+	inside 'echo planted >tree/first/pre-push'
+	settle
+	[[ $(set_aside) == tree/first/pre-push ]]
+	owner 'git config -f ~/work.conf core.hooksPath second'
+	wait_for is_read_only second
+	owner 'git config -f ~/hooks core.hooksPath third && git config --add include.path ../../hooks'
+	wait_for is_read_only third
+	owner 'git config -f ~/hooks core.hooksPath fourth'
+	wait_for is_read_only fourth
+}
+
+@test "a change of an included file in the share reaches the running sandbox" {
+	owner 'mkdir first second third && touch team.conf dotfile && git config include.path ../team.conf
+		ln -s app/dotfile ~/.gitconfig'
+	share_in_policy
+	inside 'touch {first,second,third}/file'
+	owner 'git config -f team.conf core.hooksPath first'
+	wait_for is_read_only first
+	owner 'echo "hooksPath = second" >>team.conf'
+	wait_for is_read_only second
+	owner 'git config --global core.hooksPath third'
+	wait_for is_read_only third
+}
+
+@test "the account's file in the place of an included one names nothing, and causes no reload" {
+	owner 'mkdir named && touch team.conf && git config include.path ../team.conf
+		git config --global include.path "~/app/other.conf"'
+	share_in_policy
+	inside true
+	local before
+	before=$(reloads)
+	owner 'rm team.conf'
+	inside 'for _ in {1..200}; do printf "[core]\nhooksPath = named\n" | tee team.conf >other.conf; done'
+	settle
+	inside 'touch named/file'
+	[[ $(reloads) == "$before" && ! -e $APP/team.conf ]]
+}
+
+@test "the account cannot have its own file read as settings by overflowing the watcher's queue" {
+	owner 'mkdir -p named sub/deep && git config include.path ../sub/deep/later.conf'
+	share_in_policy
+	inside 'mkdir many && printf "[core]\nhooksPath = named\n" >prepared'
+	settle
+	kill -STOP "$(pgrep -x warden-watcher)"
+	inside 'seq -f many/%g "$(</proc/sys/fs/inotify/max_queued_events)" | xargs mkdir
+		mv prepared sub/deep/later.conf'
+	kill -CONT "$(pgrep -x warden-watcher)"
+	settle
+	[[ $(set_aside) == sub/deep/later.conf ]]
+	inside 'touch named/file'
 }
 
 @test "what the owner's later settings in the repository name is protected at once" {
@@ -174,10 +236,10 @@ cannot_write() {
 	share_in_policy
 	inside true
 	local before
-	before=$(warden log agent | grep -c reload || true)
+	before=$(reloads)
 	settle
 	inside 'echo >/dev/null'
-	[[ $(warden log agent | grep -c reload) == "$before" ]]
+	[[ $(reloads) == "$before" ]]
 }
 
 @test "what the owner's new symlink among the hooks leads to becomes read-only" {

@@ -161,6 +161,20 @@ setup_file() {
 	run -1 grep pager .git/config.worktree
 }
 
+@test "what a change of the global settings, or of an included file, names is protected in the run" {
+	outside 'mkdir first second free && touch team.conf && git config include.path ../team.conf'
+	start_inside 'touch first/file second/file began
+		await test -e go
+		is_protected() { ! touch "$1/file"; }
+		await is_protected first && await is_protected second && touch free/file'
+	wait_for test -e began
+	outside 'git config --global core.hooksPath first && git config -f team.conf core.hooksPath second'
+	finish_inside
+	outside 'git config --global --unset core.hooksPath'
+	[[ $(grep -c 'Read-only file system' "$LOG") == 2 ]]
+	nothing_set_aside
+}
+
 @test "git init, clone and worktree add work, and nothing is set aside" {
 	outside 'git push -q origin main'
 	run -0 inside 'git init -q new; git clone -q remote.git copy; git clone -q --bare . bare.git

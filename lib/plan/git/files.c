@@ -16,7 +16,7 @@
 #define ENTRY_COST 16
 #define FILE_BYTES_PER_UNIT 64
 
-static int spend(struct git_survey *survey, size_t cost)
+int git_spend(struct git_survey *survey, size_t cost)
 {
 	survey->spent += cost;
 	survey->spent_in_all += cost;
@@ -50,7 +50,7 @@ bool git_is_foreign(const struct git_survey *survey, const char *path)
 
 const char *git_join(struct git_survey *survey, const char *dir, const char *name)
 {
-	if (spend(survey, PATH_COST + strlen(dir) + strlen(name)) < 0)
+	if (git_spend(survey, PATH_COST + strlen(dir) + strlen(name)) < 0)
 		return NULL;
 	bool absolute = name[0] == '/';
 	return arena_format(&survey->plan->arena, survey->err, "%s%s%.*s", absolute ? "" : dir,
@@ -65,7 +65,7 @@ int git_resolve(struct git_survey *survey, const char *path, struct resolved *fo
 	size_t bytes = 0;
 	VEC_EACH (link, &found->links)
 		bytes += (strlen(link->path) + strlen(link->target)) * found->links.count;
-	return spend(survey, found->cost + bytes);
+	return git_spend(survey, found->cost + bytes);
 }
 
 int git_find(struct git_survey *survey, const char *dir, const char *name, mode_t type,
@@ -95,7 +95,7 @@ char *git_read_direct(struct git_survey *survey, const char *path, size_t limit,
 	size_t size = 0;
 	AUTO_FREE char *text = fd < 0 ? NULL : file_read_fd(fd, path, limit, &size, survey->err);
 	survey->incomplete |= fd >= 0 && !text;
-	if (spend(survey, (fd >= 0 && !text ? limit : size) / FILE_BYTES_PER_UNIT) < 0)
+	if (git_spend(survey, (fd >= 0 && !text ? limit : size) / FILE_BYTES_PER_UNIT) < 0)
 		return NULL;
 	if (!text && !(text = strdup("")))
 		(void)fail_memory(survey->err);
@@ -138,7 +138,7 @@ int git_list(struct git_survey *survey, const char *dir, const char *name, unsig
 		return git_note(survey, &survey->obeyed, real) < 0 ? -1 : 0;
 
 	for (const struct dirent *entry; (errno = 0, entry = readdir(listing));) {
-		if (spend(survey, ENTRY_COST) < 0)
+		if (git_spend(survey, ENTRY_COST) < 0)
 			return -1;
 		if (type_of(listing, entry) != type || strcmp(entry->d_name, ".") == 0 ||
 		    strcmp(entry->d_name, "..") == 0)

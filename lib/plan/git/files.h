@@ -13,6 +13,9 @@
  * which draws a warning. It is no fault, or the agent could lock out all who share its project. */
 MUST_CHECK int git_attempt(struct git_survey *survey, int (*stage)(struct git_survey *survey));
 
+/* Takes COST from that budget. */
+MUST_CHECK int git_spend(struct git_survey *survey, size_t cost);
+
 /* Whether PATH exists and is not the account's. The account can make nothing that passes for that.
  */
 bool git_is_foreign(const struct git_survey *survey, const char *path);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "os/share.h"
+#include "plan/git/files.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -10,6 +11,8 @@
 #define PATIENCE_MS 10000
 /* More than a survey's budget allows. */
 #define ANSWER_LIMIT (16 << 20)
+/* A hundredth of that budget, since each starts a process. */
+#define QUESTION_COST 80000
 
 static int take_line(struct plan *plan, struct git_owner *owner, const char *line,
 		     struct error *err)
@@ -22,7 +25,9 @@ static int take_line(struct plan *plan, struct git_owner *owner, const char *lin
 		owner->home = text;
 		return 0;
 	case GIT_OWNER_READ:
-		return vec_add(&plan->arena, &plan->landmarks, err, text);
+		return vec_add(&plan->arena, &owner->read, err, text) < 0
+			       ? -1
+			       : vec_add(&plan->arena, &plan->landmarks, err, text);
 	case GIT_OWNER_OBEYED:
 		return vec_add(&plan->arena, &owner->obeyed, err, text);
 	case GIT_OWNER_HOOKS:
@@ -41,7 +46,7 @@ static int ask(struct plan *plan, struct git_owner *owner, struct error *err)
 	struct error said;
 	size_t size = 0;
 	AUTO_FDS struct message_fds file = { { -1 }, 0 };
-	text_cut(request.text, sizeof(request.text), "%s", owner->who);
+	text_cut(request.text, sizeof(request.text), "%s", owner->question);
 	AUTO_CLOSE int channel = monitor_open(plan->policy.monitor, &request, -1, err);
 	if (channel < 0)
 		return -1;
@@ -73,23 +78,34 @@ static bool name_owner(const struct plan *plan, const char *dir, char who[PATH_M
 	return !own || share;
 }
 
-int git_owner_find(struct plan *plan, const char *dir, const struct git_owner **owner,
-		   struct error *err)
+int git_owner_find(struct git_survey *survey, const char *file, const struct git_owner **owner)
 {
+	struct plan *plan = survey->plan;
+	const char *dir = survey->dirs.count > 0 ? survey->dirs.items[0] : survey->project;
 	char who[PATH_MAX];
+	char question[PATH_MAX];
 	*owner = NULL;
 	if (plan->policy.use != POLICY_ACCOUNT || !name_owner(plan, dir, who))
 		return 0;
-	for (*owner = plan->git_owners; *owner; *owner = (*owner)->next)
-		if (strcmp((*owner)->who, who) == 0)
-			return 0;
-	if (!plan->policy.monitor)
+	if (text_format(question, sizeof(question), "%s%s%s", who, file ? "/" : "", file ?: "") <
+	    0) {
+		survey->incomplete = true;
 		return 0;
-	struct git_owner *found = arena_alloc(&plan->arena, sizeof(*found), err);
-	if (!found || !(found->who = arena_copy(&plan->arena, who, err)))
+	}
+	for (*owner = plan->git_owners; *owner; *owner = (*owner)->next)
+		if (strcmp((*owner)->question, question) == 0)
+			return 0;
+	if (!plan->policy.monitor) {
+		survey->unanswered = true;
+		return 0;
+	}
+	struct git_owner *found = arena_alloc(&plan->arena, sizeof(*found), survey->err);
+	if (!found || !(found->question = arena_copy(&plan->arena, question, survey->err)) ||
+	    git_spend(survey, QUESTION_COST) < 0)
 		return -1;
-	if (ask(plan, found, err) < 0)
-		return fail_context(err, "cannot read the git settings of the owner of %s", dir);
+	if (ask(plan, found, survey->err) < 0)
+		return fail_context(survey->err, "cannot read the git settings of the owner of %s",
+				    dir);
 	found->next = plan->git_owners;
 	*owner = plan->git_owners = found;
 	return 0;

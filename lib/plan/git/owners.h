@@ -1,9 +1,13 @@
-/* The global git settings of whoever owns a repository that an account can write. The account has
- * no right to that home, so another process reads them, and tells only which files they name. */
+/* The global git settings of whoever owns a repository that an account can write, and the files
+ * that the repository's own include. The account has no right to that home, so another process
+ * reads them, and tells only which files they name. */
 #pragma once
 
-#include "plan/git/keys.h"
-#include "plan/plan.h"
+#include "plan/git/survey.h"
+
+/* A question is a uid, or the path of a share. If it is about one file, and not the global
+ * settings, a slash and that file's absolute path follow. */
+#define GIT_OWNER_FILE_MARK "//"
 
 /* The answer is a series of these, each followed by a text and a NUL. */
 enum git_owner_line {
@@ -16,18 +20,19 @@ enum git_owner_line {
 };
 
 struct git_owner {
-	const char *who; /* a uid, or the path of a share */
+	const char *question;
 	const char *home;
+	string_vec read;
 	string_vec obeyed;
 	git_hooks_vec hooks; /* the relative ones */
 	bool incomplete;
 	struct git_owner *next;
 };
 
-/* Sets *OWNER to that of DIR, which belongs to PLAN; or to NULL if that is the account, or if the
- * policy has no monitor to ask and has not had the answer yet. */
-MUST_CHECK int git_owner_find(struct plan *plan, const char *dir, const struct git_owner **owner,
-			      struct error *err);
+/* Sets *OWNER to what the owner of SURVEY's repository says of FILE, or with NULL of the global
+ * settings. It is NULL if that is the account, or if the survey has been left unanswered. */
+MUST_CHECK int git_owner_find(struct git_survey *survey, const char *file,
+			      const struct git_owner **owner);
 
-/* The other process, with OWNER's rights. Returns the file for git_owner_find, or -1. */
-MUST_CHECK int git_owner_describe(const struct account *owner, struct error *err);
+/* The other process, with OWNER's rights. Returns the answer for git_owner_find, or -1. */
+MUST_CHECK int git_owner_describe(const struct account *owner, const char *file, struct error *err);

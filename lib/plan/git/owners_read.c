@@ -31,10 +31,15 @@ static int put_ways(struct git_survey *survey, const string_vec *paths, enum git
 	return 0;
 }
 
-static int put_all(struct git_survey *survey, FILE *out)
+static int read_file(struct git_survey *survey)
+{
+	return git_settings_read(survey, survey->project);
+}
+
+static int put_all(struct git_survey *survey, int (*read)(struct git_survey *survey), FILE *out)
 {
 	put(out, GIT_OWNER_HOME, survey->plan->policy.account.home);
-	if (git_attempt(survey, git_settings_read_global) < 0 ||
+	if (git_attempt(survey, read) < 0 ||
 	    put_ways(survey, &survey->configs, GIT_OWNER_READ, out) < 0)
 		return -1;
 	size_t absolute = 0;
@@ -54,7 +59,7 @@ static int put_all(struct git_survey *survey, FILE *out)
 	return put_ways(survey, &survey->obeyed, GIT_OWNER_OBEYED, out);
 }
 
-int git_owner_describe(const struct account *owner, struct error *err)
+int git_owner_describe(const struct account *owner, const char *file, struct error *err)
 {
 	AUTO_FREE char *lines = NULL;
 	size_t size = 0;
@@ -64,7 +69,8 @@ int git_owner_describe(const struct account *owner, struct error *err)
 		return fail_memory(err);
 	/* As if the owner had run `warden exec`. */
 	plan->policy = (struct policy){ .account = *owner, .use = POLICY_EXEC };
-	int result = put_all(&(struct git_survey){ plan, err, .project = "/" }, out);
+	struct git_survey survey = { plan, err, .project = file ?: "/" };
+	int result = put_all(&survey, file ? read_file : git_settings_read_global, out);
 	if (ferror(out) | fclose(out))
 		return fail_memory(err);
 	return result < 0 ? -1 : file_seal(lines, size, err);

@@ -1,11 +1,13 @@
 #include "plan/git/settings.h"
 
+#include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "plan/git/config.h"
 #include "plan/git/files.h"
 #include "plan/git/keys.h"
 #include "plan/git/owners.h"
+#include "plan/shares.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -15,19 +17,13 @@ struct config_file {
 	const char *dir; /* what its relative paths start from */
 };
 
-static int find_owner(struct git_survey *survey, const struct git_owner **owner)
-{
-	const char *dir = survey->dirs.count > 0 ? survey->dirs.items[0] : survey->project;
-	return git_owner_find(survey->plan, dir, owner, survey->err);
-}
-
 /* Expands "~" and "~NAME". */
 static const char *expand_home(struct git_survey *survey, const char *value)
 {
 	struct account other;
 	struct error unknown;
 	const struct git_owner *owner = NULL;
-	if (value[0] == '~' && find_owner(survey, &owner) < 0)
+	if (value[0] == '~' && git_owner_find(survey, NULL, &owner) < 0)
 		return NULL;
 	const char *home = value[0] == '~' ? survey->plan->policy.account.home : "";
 	if (owner && owner->home)
@@ -53,7 +49,8 @@ static int add_include(const struct config_file *file, const char *value)
 	struct git_survey *survey = file->survey;
 	const char *written = expand_home(survey, value);
 	const char *path = written ? git_join(survey, file->dir, written) : NULL;
-	if (!path || git_note(survey, &survey->obeyed, path) < 0)
+	if (!path || git_note(survey, &survey->obeyed, path) < 0 ||
+	    git_note(survey, &survey->apart, path) < 0)
 		return -1;
 	return git_note(survey, &survey->configs, path) < 0 ? -1 : 0;
 }
@@ -101,16 +98,45 @@ static int on_setting(void *arg, const char *section, const char *key, const cha
 	return add_named(file, kind, value + strlen(GIT_OPTIONAL));
 }
 
+static int add_owners(struct git_survey *survey, const struct git_owner *owner)
+{
+	survey->incomplete |= owner->incomplete;
+	VEC_EACH (hooks, &owner->hooks)
+		if (vec_add(&survey->plan->arena, &survey->hooks, survey->err, *hooks) < 0)
+			return -1;
+	VEC_EACH (path, &owner->obeyed)
+		if (git_note(survey, &survey->obeyed, *path) < 0)
+			return -1;
+	return 0;
+}
+
+/* A file in a closed home seems to be missing. The owner tells of what the account cannot read. */
+static int follow_up(struct git_survey *survey, const char *path, bool included, bool has_text)
+{
+	struct resolved found;
+	const struct git_owner *owner = NULL;
+	if (survey->plan->policy.use != POLICY_ACCOUNT ||
+	    (!included && (has_text || file_access(path, R_OK) == 0 || errno != EACCES)))
+		return 0;
+	if (git_resolve(survey, path, &found) < 0)
+		return -1;
+	if (has_text)
+		return resolved_add_landmarks(survey->plan, &found, true, survey->err);
+	if (!shares_hold(survey->plan, found.path) && git_owner_find(survey, path, &owner) < 0)
+		return -1;
+	return owner ? add_owners(survey, owner) : 0;
+}
+
 int git_settings_read(struct git_survey *survey, const char *path)
 {
-	size_t next = survey->configs.count;
+	size_t first = survey->configs.count;
 	if (!path || git_note(survey, &survey->configs, path) < 0)
 		return -1;
-	for (; next < survey->configs.count; next++) {
+	for (size_t next = first; next < survey->configs.count; next++) {
 		path = survey->configs.items[next];
 		char *dir = arena_copy(&survey->plan->arena, path, survey->err);
 		AUTO_FREE char *text = dir ? git_read(survey, "", path, GIT_FILE_LIMIT) : NULL;
-		if (!text)
+		if (!text || follow_up(survey, path, next > first, text[0]) < 0)
 			return -1;
 		path_cut_name(dir);
 		if (git_config_each(text, on_setting, &(struct config_file){ survey, dir }) < 0)
@@ -130,23 +156,11 @@ static const char *owners_home(const struct git_survey *survey, struct account *
 	return found ? owner->home : NULL;
 }
 
-static int add_owners(struct git_survey *survey, const struct git_owner *owner)
-{
-	survey->incomplete |= owner->incomplete;
-	VEC_EACH (hooks, &owner->hooks)
-		if (vec_add(&survey->plan->arena, &survey->hooks, survey->err, *hooks) < 0)
-			return -1;
-	VEC_EACH (path, &owner->obeyed)
-		if (git_note(survey, &survey->obeyed, *path) < 0)
-			return -1;
-	return 0;
-}
-
 /* The git that runs outside an account's sandbox is that of the repository's owner. */
 int git_settings_read_global(struct git_survey *survey)
 {
 	const struct git_owner *told = NULL;
-	if (find_owner(survey, &told) < 0 || (told && add_owners(survey, told) < 0))
+	if (git_owner_find(survey, NULL, &told) < 0 || (told && add_owners(survey, told) < 0))
 		return -1;
 	const struct policy *policy = &survey->plan->policy;
 	bool is_caller = policy->use == POLICY_EXEC;
@@ -170,6 +184,7 @@ int git_settings_read_global(struct git_survey *survey)
 			continue;
 		const char *path = git_join(survey, places[i][0], places[i][1]);
 		if (git_settings_read(survey, path) < 0 ||
+		    git_note(survey, &survey->apart, path) < 0 ||
 		    (is_caller && git_note(survey, &survey->obeyed, path) < 0))
 			return -1;
 	}

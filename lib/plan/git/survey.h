@@ -31,12 +31,14 @@ struct git_survey {
 	string_vec repositories;    /* those among them that have a config of their own */
 	string_vec obeyed;          /* .git files, included files, hooks elsewhere */
 	string_vec configs;         /* the files that were read as configuration */
+	string_vec apart;           /* those of them that are included, or global */
 	string_vec shared;          /* the repository outside the project that is granted, if any */
 	string_vec branches;        /* the files of other branches */
 	git_hooks_vec hooks;
 	size_t own_hooks;     /* the rest are from global settings */
 	bool worktree_config; /* git reads config.worktree */
 	bool incomplete;      /* it passed a limit, so the lists may lack anything */
+	bool unanswered;      /* it has had a question for an owner, and no monitor to ask */
 	size_t spent;
 	size_t spent_in_all;
 };
