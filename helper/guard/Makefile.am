@@ -14,9 +14,11 @@ helper_guard_warden_guard_SOURCES = \
 	helper/guard/git_aside.c \
 	helper/guard/git_explain.h \
 	helper/guard/git_hidden.h \
+	helper/guard/git_hooks.c helper/guard/git_hooks.h \
 	helper/guard/git_index.h \
 	helper/guard/git_lfs.c helper/guard/git_lfs.h \
 	helper/guard/git_mounts.c helper/guard/git_mounts.h \
+	helper/guard/git_new_trees.c \
 	helper/guard/git_protected.c helper/guard/git_protected.h \
 	helper/guard/git_protected_history.c \
 	helper/guard/git_protected_record.c \

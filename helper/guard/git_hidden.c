@@ -227,9 +227,7 @@ int git_pass_over_hidden(const struct guard *guard, const char *paths_file,
 	bool records = writes_index(line, strcmp(paths_file, GUARD_PATHS) == 0);
 	if (!records && !text_is_among(line->command, WORDS("status", "diff", "describe")))
 		return GO_ON;
-	struct error fault;
-	if (git_load_protection(&arena, paths_file, &query.protection, &fault) < 0)
-		errx(EXIT_REFUSED, "%s", error_line(&fault).text);
+	git_load_protection(&query, paths_file);
 	query.top = find_top(&query);
 	string_vec hidden = query.top ? find_hidden(&query) : (string_vec){ 0 };
 	if (hidden.count == 0)

@@ -2,6 +2,7 @@
 
 #include "base/platform.h"
 
+#include <err.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,16 +10,30 @@
 #include <mntent.h>
 #endif
 
-int git_load_protection(struct arena *arena, const char *file, guard_path_vec *paths,
-			struct error *err)
+static int load_table(struct git_query *query, const char *file, struct error *err)
 {
-	int result = guard_paths_load(arena, file, paths, err);
-#if !ON_MACOS
+	guard_path_vec all = { 0 };
+	if (guard_paths_load(query->arena, file, &all, err) < 0)
+		return -1;
+	VEC_EACH (entry, &all) {
+		bool of_hooks = entry->access == GUARD_GIT_ROOT || entry->access == GUARD_HOOKS ||
+				entry->access == GUARD_GLOBAL_HOOKS;
+		if (vec_add(query->arena, of_hooks ? &query->hooks.planned : &query->protection,
+			    err, *entry) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int add_mounts(struct arena *arena, guard_path_vec *paths, struct error *err)
+{
+	int result = 0;
+#if ON_MACOS
+	(void)arena, (void)paths, (void)err;
+#else
 	/* A mask is a part of the file system that is the sandbox's root. */
 	struct stat root;
-	FILE *mounts = result == 0 && strcmp(file, GUARD_PATHS) == 0 && stat("/", &root) == 0
-			       ? setmntent("/proc/self/mounts", "re")
-			       : NULL;
+	FILE *mounts = stat("/", &root) == 0 ? setmntent("/proc/self/mounts", "re") : NULL;
 	guard_path_vec planned = *paths;
 	for (const struct mntent *mount = NULL;
 	     mounts && result == 0 && (mount = getmntent(mounts));) {
@@ -37,4 +52,13 @@ int git_load_protection(struct arena *arena, const char *file, guard_path_vec *p
 		endmntent(mounts);
 #endif
 	return result;
+}
+
+void git_load_protection(struct git_query *query, const char *file)
+{
+	struct error fault;
+	if (load_table(query, file, &fault) < 0 ||
+	    (strcmp(file, GUARD_PATHS) == 0 &&
+	     add_mounts(query->arena, &query->protection, &fault) < 0))
+		errx(EXIT_REFUSED, "%s", error_line(&fault).text);
 }

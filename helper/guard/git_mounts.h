@@ -1,8 +1,8 @@
 /* The plan's table is as the sandbox began. The kernel knows what has been covered since. */
 #pragma once
 
-#include "proto/guard_paths.h"
+#include "helper/guard/git_query.h"
 
-/* guard_paths_load, and then a record for each later mask or read-only mount in a writable tree. */
-MUST_CHECK int git_load_protection(struct arena *arena, const char *file, guard_path_vec *paths,
-				   struct error *err);
+/* Fills QUERY from the table FILE, with a record for each later mask or read-only mount in a
+ * writable tree. On a fault it refuses and exits. */
+void git_load_protection(struct git_query *query, const char *file);

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "helper/guard/git_hooks.h"
 #include "helper/guard/git_mounts.h"
 #include "helper/guard/launch.h"
 
@@ -37,7 +38,8 @@ static bool narrow(struct git_query *query)
 		all->items[kept++] = *entry;
 	}
 	all->count = kept;
-	return any;
+	git_hooks_find(query);
+	return any || query->hooks.names.count > 0;
 }
 
 static const char *find_remedy(const struct git_query *query, const struct git_check *check,
@@ -76,6 +78,8 @@ static int refuse(const struct guard *guard, const struct git_query *query,
 			     AT_SYMLINK_NOFOLLOW) < 0) {
 		verb = "have to create";
 		state = "not allowed";
+	} else if (access == GUARD_WRITABLE) {
+		state = "kept like the main work tree's";
 	}
 	const char *reason = query_format(
 		query, "%s would %s %s, which is %s in this sandbox, so nothing was changed",
@@ -93,9 +97,7 @@ int git_check_protected(const struct guard *guard, const char *paths_file,
 	struct git_query query = {
 		.arena = &arena, .program = guard->real, .line = line, .records = check->records
 	};
-	struct error fault;
-	if (git_load_protection(&arena, paths_file, &query.protection, &fault) < 0)
-		errx(EXIT_REFUSED, "%s", error_line(&fault).text);
+	git_load_protection(&query, paths_file);
 	if (git_options_parse(&query.options, &arena, line->words, check->shorts, check->longs) < 0)
 		errx(EXIT_REFUSED, "out of memory");
 	if (query.options.has[HELP] || query.options.has[HARMLESS])

@@ -20,6 +20,10 @@ extern const struct git_check git_tree_checks[];    /* checkout, reset, stash an
 extern const struct git_check git_history_checks[]; /* merge, rebase, cherry-pick, patches */
 extern const struct git_check git_record_checks[];  /* add, commit */
 
+/* The commit that a switch to NAME leads to, or NULL. A branch comes before a tag of its name, and
+ * a remote's branch is the last resort. */
+const char *git_find_branch(const struct git_query *query, const char *name);
+
 /* What moving from HEAD to the commit TARGET would write. */
 const char *git_find_in_switch(const struct git_query *query, const char *target);
 

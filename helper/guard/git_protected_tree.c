@@ -19,8 +19,7 @@ const char *git_find_in_switch(const struct git_query *query, const char *target
 				   : NULL;
 }
 
-/* A branch comes before a tag of its name, and a remote's branch is the last resort. */
-static const char *find_branch(const struct git_query *query, const char *name)
+const char *git_find_branch(const struct git_query *query, const char *name)
 {
 	const char *found = query_revision(query, query_format(query, "refs/heads/%s", name));
 	if (!found)
@@ -110,8 +109,8 @@ static const char *find_in_switch(const struct git_query *query)
 	const struct git_options *options = &query->options;
 	if (options->has[ORPHAN])
 		return find_in_move(query, query_empty_tree(query));
-	return find_in_move(query,
-			    options->count > 0 ? find_branch(query, options->operands[0]) : "HEAD");
+	return find_in_move(query, options->count > 0 ? git_find_branch(query, options->operands[0])
+						      : "HEAD");
 }
 
 static const char *find_in_checkout(const struct git_query *query)
@@ -120,8 +119,8 @@ static const char *find_in_checkout(const struct git_query *query)
 	bool may_name_source = options->dashes ? options->before_dashes > 0 : options->count > 0;
 	const char *source = NULL;
 	if (may_name_source)
-		source = (options->count == 1 ? find_branch : query_revision)(query,
-									      options->operands[0]);
+		source = (options->count == 1 ? git_find_branch
+					      : query_revision)(query, options->operands[0]);
 	if (may_name_source && options->dashes && !source)
 		return NULL;
 	size_t revisions = source != NULL;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "helper/guard/git_hooks.h"
 
 #include <err.h>
 #include <fcntl.h>
@@ -219,21 +220,39 @@ enum guard_access query_access_at(const struct git_query *query, const char *ful
 	return since ? GUARD_READ_ONLY : planned;
 }
 
-string_vec query_paths(const struct git_query *query, const char *const *words, char *const *paths)
+/* TREE, unless it is NULL, is the revision that the paths would be checked out from. */
+static string_vec paths_from(const struct git_query *query, const char *tree,
+			     const char *const *words, char *const *paths)
 {
 	struct git_answer answer = query_run(query, words, paths);
 	string_vec found = { 0 };
 	for (char *path = answer.text; path < answer.text + answer.size; path += strlen(path) + 1)
-		if (path[0] && query_access(query, path) != GUARD_WRITABLE)
+		if (path[0] && (query_access(query, path) != GUARD_WRITABLE ||
+				(tree && git_hooks_refuse(query, tree, path))))
 			query_add_word(query->arena, &found, path);
 	return found;
+}
+
+string_vec query_paths(const struct git_query *query, const char *const *words, char *const *paths)
+{
+	return paths_from(query, NULL, words, paths);
+}
+
+string_vec query_in_tree(const struct git_query *query, const char *tree, char *const *paths)
+{
+	if (!tree)
+		return (string_vec){ 0 };
+	return paths_from(query, tree,
+			  WORDS("--literal-pathspecs", "ls-tree", "-rz", "--name-only",
+				"--full-tree", tree, "--"),
+			  paths);
 }
 
 string_vec query_between(const struct git_query *query, const char *from, const char *to)
 {
 	if (!from || !to || strcmp(from, to) == 0)
 		return (string_vec){ 0 };
-	return query_paths(query, WORDS("diff-tree", "-r", NAMES_ONLY, from, to, "--"), NULL);
+	return paths_from(query, to, WORDS("diff-tree", "-r", NAMES_ONLY, from, to, "--"), NULL);
 }
 
 string_vec query_in_commits(const struct git_query *query, const char *const *walk,
@@ -257,24 +276,25 @@ string_vec query_staged(const struct git_query *query, const char *tree, char *c
 {
 	if (!tree)
 		return (string_vec){ 0 };
-	return query_paths(query, WORDS("diff-index", "--cached", NAMES_ONLY, tree, "--"), paths);
+	return paths_from(query, tree, WORDS("diff-index", "--cached", NAMES_ONLY, tree, "--"),
+			  paths);
 }
 
 /* Git rewrites a file whose times have changed, though its content has not. A refresh of the index,
  * as any `git status` makes, spares it that. */
-static string_vec query_refreshed(const struct git_query *query, const char *const *words,
-				  char *const *paths)
+static string_vec query_refreshed(const struct git_query *query, const char *tree,
+				  const char *const *words, char *const *paths)
 {
-	string_vec found = query_paths(query, words, paths);
+	string_vec found = paths_from(query, tree, words, paths);
 	if (found.count == 0)
 		return found;
 	(void)query_run(query, WORDS("update-index", "-q", "--unmerged", "--refresh"), NULL);
-	return query_paths(query, words, paths);
+	return paths_from(query, tree, words, paths);
 }
 
 string_vec query_unstaged(const struct git_query *query, char *const *paths)
 {
-	return query_refreshed(query, WORDS("diff-files", NAMES_ONLY, "--"), paths);
+	return query_refreshed(query, NULL, WORDS("diff-files", NAMES_ONLY, "--"), paths);
 }
 
 string_vec query_changed(const struct git_query *query, const char *tree, bool overlay,
@@ -283,7 +303,8 @@ string_vec query_changed(const struct git_query *query, const char *tree, bool o
 	if (!tree)
 		return (string_vec){ 0 };
 	const char *filter = overlay ? "--diff-filter=DMTU" : "--diff-filter=ADMTU";
-	return query_refreshed(query, WORDS("diff-index", NAMES_ONLY, filter, tree, "--"), paths);
+	return query_refreshed(query, tree, WORDS("diff-index", NAMES_ONLY, filter, tree, "--"),
+			       paths);
 }
 
 string_vec query_deleted(const struct git_query *query, char *const *paths)

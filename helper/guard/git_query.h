@@ -21,6 +21,13 @@ struct git_answer {
 /* Runs PROGRAM with no input, and discards its errors. */
 struct git_answer git_run(struct arena *arena, const char *program, char *const *argv);
 
+/* See git_hooks.h. */
+struct relative_hooks {
+	guard_path_vec planned;
+	string_vec names; /* those that git obeys in the work tree */
+	const char *main; /* the work tree that has the owner's versions, or NULL */
+};
+
 struct git_query {
 	struct arena *arena;
 	const char *program;
@@ -29,6 +36,7 @@ struct git_query {
 	bool records;              /* whether to look for files that were set aside */
 	const char *top;           /* the work tree */
 	guard_path_vec protection; /* what bears on it */
+	struct relative_hooks hooks;
 };
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -72,10 +80,14 @@ enum guard_access query_access_at(const struct git_query *query, const char *ful
 /*
  * Each of these gives protected paths only, relative to the work tree. A revision that is NULL
  * gives none, since git is about to report it. PATHS are pathspecs; NULL or none stands for all.
+ * Those that compare with a revision also give the hooks that may not be checked out from it.
  */
 
 /* Those in the answer, which separates them by NULs. */
 string_vec query_paths(const struct git_query *query, const char *const *words, char *const *paths);
+
+/* Those of the revision TREE, beneath PATHS, which are literal. */
+string_vec query_in_tree(const struct git_query *query, const char *tree, char *const *paths);
 
 string_vec query_between(const struct git_query *query, const char *from, const char *to);
 

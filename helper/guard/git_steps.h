@@ -20,11 +20,13 @@ struct git_step {
 };
 
 /* Each ends with an empty row. */
-extern const struct git_step git_aside_steps[];    /* add, clone */
+extern const struct git_step git_aside_steps[];    /* add */
+extern const struct git_step git_clone_steps[];    /* clone */
 extern const struct git_step git_unsaved_steps[];  /* branch, remote, submodule and the like */
 extern const struct git_step git_worktree_steps[]; /* worktree */
 
-/* Returns as a step does. */
+/* Each returns as a step does. The first is for `worktree add`. */
+int git_add_worktree(const struct git_call *call);
 int git_take_steps(const struct guard *guard, const char *paths_file, const struct git_line *line,
 		   bool inner);
 

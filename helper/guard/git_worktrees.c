@@ -209,15 +209,18 @@ static int take_worktree(struct git_call *call)
 	VEC_EACH (tree, &trees)
 		if (tree == named || (prunes && !tree->present && !is_protected(query, tree)))
 			unlock(query, tree);
-	int code = launch_fork();
+	int code = adds ? git_add_worktree(call) : GO_ON;
+	if (code == GO_ON)
+		code = launch_fork();
 	if (code != GO_ON)
 		lock_unseen(query);
 	return code;
 }
 
 const struct git_step git_worktree_steps[] = {
-	{ "worktree", take_worktree, "-fqnb:B:",
+	{ "worktree", take_worktree, "-fqndb:B:",
 	  LONGS(FLAG("force", 'f'), FLAG("quiet", 'q'), PLAIN("dry-run", 'n'), VALUE("expire", 'e'),
-		SKIP("reason")) },
+		SKIP("reason"), FLAG("detach", 'd'), PLAIN("no-checkout", 'N'),
+		PLAIN("orphan", 'N')) },
 	{ 0 },
 };

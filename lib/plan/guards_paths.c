@@ -70,9 +70,36 @@ static int add_names(struct plan *plan, const struct trap_view *view, guard_path
 	return 0;
 }
 
+static int add_hooks(struct plan *plan, const git_hooks_vec *list, enum guard_access kind,
+		     guard_path_vec *paths, struct error *err)
+{
+	VEC_EACH (hooks, list) {
+		if (hooks->written[0] != '/')
+			continue;
+		const char *path = arena_format(&plan->arena, err, "%s%s", hooks->written + 1,
+						hooks->is_program ? "" : "/");
+		if (!path || add(plan, paths, kind, path, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int add_git(struct plan *plan, guard_path_vec *paths, struct error *err)
+{
+	const struct trap_plan *traps = &plan->traps;
+	VEC_EACH (root, &traps->git_roots)
+		if (add(plan, paths, GUARD_GIT_ROOT, *root, err) < 0)
+			return -1;
+	return add_hooks(plan, &traps->relative.own, GUARD_HOOKS, paths, err) < 0
+		       ? -1
+		       : add_hooks(plan, &traps->relative.global, GUARD_GLOBAL_HOOKS, paths, err);
+}
+
 int guard_add_paths(struct plan *plan, const guard_vec *guards, struct error *err)
 {
 	guard_path_vec paths = { 0 };
+	if (add_git(plan, &paths, err) < 0)
+		return -1;
 	VEC_EACH (view, &plan->traps.views)
 		if (add_names(plan, view, &paths, err) < 0)
 			return -1;

@@ -18,6 +18,11 @@ enum guard_access {
 		'g', /* read-only, and its last component is a glob; never a lookup's result */
 	GUARD_SET_ASIDE = 'a', /* never a record: the wrapper finds that out itself */
 	GUARD_PINNED = 'p',    /* it cannot be replaced, but that says nothing of what is in it */
+	/* These are not for a lookup. In each work tree that the sandbox makes in a GUARD_GIT_ROOT,
+	 * git obeys the relative paths of the others. That of a directory ends with a slash. */
+	GUARD_GIT_ROOT = 't',
+	GUARD_GLOBAL_HOOKS = 'K',
+	GUARD_HOOKS = 'k', /* only in a work tree of the host's repositories */
 };
 
 struct guard_path {

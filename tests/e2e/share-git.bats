@@ -134,8 +134,8 @@ reloads() {
 	inside 'seq -f many/%g "$(</proc/sys/fs/inotify/max_queued_events)" | xargs mkdir
 		mv prepared sub/deep/later.conf'
 	kill -CONT "$(pgrep -x warden-watcher)"
+	wait_for test -e "$APP/sub/deep/later.conf.warden-aside"
 	settle
-	[[ $(set_aside) == sub/deep/later.conf ]]
 	inside 'touch named/file'
 }
 
@@ -197,6 +197,65 @@ reloads() {
 	wait_for is_read_only mine/script
 	settle
 	[[ $(set_aside) == its/.githooks/pre-commit ]]
+}
+
+# The branch "old" has another pre-push than the owner's checkout, and a post-merge.
+commit_hooks() {
+	owner 'mkdir .githooks && echo true | tee script .githooks/{commit-msg,post-merge} >.githooks/pre-push
+		chmod +x script .githooks/* && git add . && git commit -qm old && git branch old
+		echo : >>.githooks/pre-push && git rm -q .githooks/post-merge && git commit -qam new && git branch new'
+}
+
+is_clean() {
+	settle
+	[[ -z $(set_aside) && -z $(owner "git -C $1 status --porcelain") ]]
+}
+
+@test "the account's new worktree lacks the hooks that would be set aside, and is clean" {
+	commit_hooks
+	owner 'ln -s ../script .githooks/pre-commit && git add . && git commit -qm link'
+	share_in_policy
+	inside true
+	owner 'git config core.hooksPath .githooks'
+	settle
+	run -0 inside 'git worktree add -q sub/tree'
+	output_has '.githooks/pre-commit may not be made in this sandbox, so the worktree lacks it'
+	[[ $(cd "$APP/sub/tree/.githooks" && echo *) == 'commit-msg pre-push' ]]
+	inside 'cd sub/tree && echo two >file && git commit -qam two && git reset -q --hard'
+	is_clean sub/tree
+	[[ $(owner 'git show --format= --name-only tree') == file ]]
+	for command in 'git worktree add old' 'cd sub && git worktree add -d ../a/ old' "git -C .githooks worktree add -b b $APP/b old"; do
+		inside "$command"
+	done
+	for tree in old a b; do
+		is_clean $tree
+		[[ $(ls "$APP/$tree/.githooks") == commit-msg ]]
+	done
+	inside 'git worktree add -qd /tmp/elsewhere && test -L /tmp/elsewhere/.githooks/pre-commit'
+}
+
+@test "in its worktree the account cannot switch to other hooks than the owner's, and can to those" {
+	commit_hooks
+	owner 'git config core.hooksPath .githooks'
+	share_in_policy
+	inside 'git worktree add -q tree && git worktree add -qb later later old'
+	for command in 'switch old' 'reset --hard old' 'checkout old -- .githooks/pre-push'; do
+		run -126 inside "git -C tree $command"
+		output_matches 'would have to (change|create) .githooks/p'
+	done
+	inside 'git -C later rebase -q new && test -x later/.githooks/pre-push'
+	is_clean tree
+	is_clean later
+}
+
+@test "under a global core.hooksPath the account's clone lacks the hooks, and is clean" {
+	commit_hooks
+	owner 'git config --global core.hooksPath .githooks'
+	share_in_policy
+	run -0 inside 'git clone -q . clone'
+	output_has '.githooks/pre-push may not be made in this sandbox, so the clone lacks it'
+	is_clean clone
+	inside 'git clone -q . ~/clone && test -e ~/clone/.githooks/pre-push && rm -rf ~/clone'
 }
 
 @test "a hooks path that leads out of the account's worktree is watched" {
