@@ -11,6 +11,7 @@
 #include "syscalls/confine.h"
 #include "traps/link_watch.h"
 #include "traps/own_files.h"
+#include "traps/share_history.h"
 #include "traps/share_writes.h"
 
 #include <poll.h>
@@ -108,6 +109,7 @@ static void note_close(int fd)
 	if (S_ISREG(st.st_mode))
 		disarm(fd, st.st_mode);
 	share_writes_note(&file);
+	share_history_add(&file);
 }
 
 /* A search holds up every open, so after one in vain the others get a turn. */

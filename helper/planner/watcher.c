@@ -8,7 +8,9 @@
 #include "proto/codec.h"
 #include "traps/link_watch.h"
 #include "traps/own_files.h"
+#include "traps/share_history.h"
 #include "traps/share_names.h"
+#include "traps/share_writes.h"
 
 #include <event2/event.h>
 #include <poll.h>
@@ -211,6 +213,15 @@ static void on_report(evutil_socket_t fd, short what, void *traps)
 		traps_see_write(*(struct traps **)traps, said.path, said.news == NEWS_HOST_WRITE);
 }
 
+/* Once TOLD, a later close is the next watcher's to hear of. */
+static void stop_checks(bool told)
+{
+	bool has_heard_all = told && share_writes_catch_up();
+	open_check_stop();
+	if (has_heard_all)
+		share_history_close();
+}
+
 int watcher_run(const struct plan *plan, struct traps_owner *owner, int checks, struct error *err)
 {
 	struct watcher_order order;
@@ -222,6 +233,8 @@ int watcher_run(const struct plan *plan, struct traps_owner *owner, int checks, 
 	if (!owner->base ||
 	    event_base_once(owner->base, WORKER_FD, EV_READ, on_helper, owner->base, NULL) < 0)
 		return fail_errno(err, "cannot start an event loop");
+	if (checks >= 0 && share_writes_have_begun())
+		share_history_open(owner->journals);
 	int reports = checks < 0 ? -1 : open_check_start(plan, checks, err);
 	if (checks >= 0 && (reports < 0 || !reader_new(owner->base, reports, on_report, &traps,
 						       "hear of refused opens", err)))
@@ -241,6 +254,6 @@ int watcher_run(const struct plan *plan, struct traps_owner *owner, int checks, 
 		poll(NULL, 0, DYING_MS);
 	own_sockets_remove_unbound();
 	if (checks >= 0)
-		open_check_stop();
+		stop_checks(told);
 	return result;
 }

@@ -2,11 +2,11 @@
  * fail is prepared, and then all is committed. */
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/listing.h"
 #include "base/places.h"
 #include "base/text.h"
 #include "helper/supervisor/helper.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -77,18 +77,7 @@ int transition_start(struct helper *helper, struct error *err)
 bool transition_var_tmp_is_in_use(const struct flat_plan *plan)
 {
 	const struct plan_path *row = rows_find(&plan->paths, "/var/tmp");
-	if (!row || !row->state)
-		return false;
-	DIR *dir = opendir(row->source);
-	if (!dir)
-		return true;
-	int entries = 0;
-	errno = 0;
-	while (entries <= 2 && readdir(dir))
-		entries++;
-	bool found = entries > 2 || errno != 0; /* besides "." and ".." */
-	closedir(dir);
-	return found;
+	return row && row->state && !listing_is_empty(row->source);
 }
 
 static void add_note(struct error *notes, const char *note)

@@ -1,10 +1,11 @@
-/* Reading a directory by its descriptor. */
+/* Reading a directory. */
 #pragma once
 
 #include "base/scope.h"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <stdbool.h>
 
 #define AUTO_LISTING __attribute__((cleanup(listing_drop)))
 
@@ -24,4 +25,15 @@ static inline DIR *listing_open(int dir)
 	if (listing)
 		take_fd(&fd);
 	return listing;
+}
+
+/* False also if DIR cannot be listed. */
+static inline bool listing_is_empty(const char *dir)
+{
+	AUTO_LISTING DIR *listing = opendir(dir);
+	int entries = 0;
+	errno = 0;
+	while (listing && entries <= 2 && readdir(listing))
+		entries++;
+	return listing && entries <= 2 && errno == 0; /* but for "." and ".." */
 }

@@ -148,17 +148,15 @@ int resolve_path(struct plan *plan, const char *path, struct resolved *out, stru
 	return finish(&walk, PRESENT, err);
 }
 
-int resolve_ways(struct plan *plan, const char *path, string_vec *ways, struct error *err)
+int resolved_add_ways(struct plan *plan, const struct resolved *found, string_vec *ways,
+		      struct error *err)
 {
-	struct resolved found;
-	if (resolve_path(plan, path, &found, err) < 0)
-		return -1;
-	VEC_EACH (link, &found.links) {
+	VEC_EACH (link, &found->links) {
 		char *way = arena_format(&plan->arena, err, "%s/%s", link->path, link->rest);
 		if (!way || (path_clean(way) && vec_add(&plan->arena, ways, err, way) < 0))
 			return -1;
 	}
-	return vec_add(&plan->arena, ways, err, found.path) < 0 ? -1 : found.presence == BLOCKED;
+	return vec_add(&plan->arena, ways, err, found->path);
 }
 
 int resolved_add_landmarks(struct plan *plan, const struct resolved *found, bool whole,

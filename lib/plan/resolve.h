@@ -37,7 +37,6 @@ MUST_CHECK int resolved_add_landmarks(struct plan *plan, const struct resolved *
 MUST_CHECK int resolve_path(struct plan *plan, const char *path, struct resolved *out,
 			    struct error *err);
 
-/* Adds to WAYS each name that PATH has as it is resolved: at each link, and at the end. Returns 1
- * if the last is only a directory on the way that cannot be searched; or 0, or -1. */
-MUST_CHECK int resolve_ways(struct plan *plan, const char *path, string_vec *ways,
-			    struct error *err);
+/* Adds to WAYS each name that FOUND has had as it was resolved: at each link, and at the end. */
+MUST_CHECK int resolved_add_ways(struct plan *plan, const struct resolved *found, string_vec *ways,
+				 struct error *err);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "plan/git/projects.h"
 #include "plan/shares.h"
+#include "proto/guard_paths.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
@@ -90,6 +91,49 @@ static struct pending_rule make_pending(const struct wanted *wanted, struct erro
 	return (struct pending_rule){ .rule = rule };
 }
 
+static int count_match(struct planner *planner, const char *dir, const char *pattern,
+		       struct error *err)
+{
+	if (!planner->plan->policy.unmounted && ++planner->matches > GLOB_MATCH_LIMIT)
+		return fail(err, "remove some", "more than %d files in %s match %s",
+			    GLOB_MATCH_LIMIT, dir, pattern);
+	return 0;
+}
+
+/* Protects where the symlink PATH leads, unless that is within its directory, or above it. */
+static int add_link(const struct wanted *wanted, const char *dir, const char *path,
+		    struct error *err)
+{
+	struct plan *plan = wanted->planner->plan;
+	struct resolved found;
+	struct pending_rule pending = make_pending(wanted, err);
+	if (!pending.rule.rule || resolve_path(plan, path, &found, err) < 0)
+		return -1;
+	if (path_within(dir, found.path) ||
+	    (found.links.count <= 1 && path_within(found.path, dir)))
+		return 0;
+	if (count_match(wanted->planner, dir, "*", err) < 0 ||
+	    add_target(plan, &found, (struct trap_name){ 0 }, err) < 0)
+		return -1;
+	return pending_add_resolved(wanted->planner, &pending, &found, err);
+}
+
+/* A hook is often a symlink to a script elsewhere in the project. */
+static int add_links_in(const struct wanted *wanted, const char *dir, struct error *err)
+{
+	AUTO_LISTING DIR *listing = opendir(dir);
+	for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));) {
+		if ((entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN) ||
+		    strstr(entry->d_name, ASIDE_SUFFIX))
+			continue;
+		const char *path = arena_format(&wanted->planner->plan->arena, err, "%s/%s", dir,
+						entry->d_name);
+		if (!path || add_link(wanted, dir, path, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 /* PRESENT says whether its directory is. Most are not, and cost no system call. */
 static int add_exact(const struct wanted *wanted, const char *path, bool present, struct error *err)
 {
@@ -107,7 +151,13 @@ static int add_exact(const struct wanted *wanted, const char *path, bool present
 	    (found.links.count > 0 && add_target(plan, &found, name, err) < 0))
 		return -1;
 	/* Whether it is harmless depends on its content, which the planner must not read. */
-	return wanted->choices ? 0 : pending_add_resolved(wanted->planner, &pending, &found, err);
+	if (wanted->choices)
+		return 0;
+	if (pending_add_resolved(wanted->planner, &pending, &found, err) < 0)
+		return -1;
+	return found.presence == PRESENT && S_ISDIR(found.mode)
+		       ? add_links_in(wanted, found.path, err)
+		       : 0;
 }
 
 static int add_matches(const struct wanted *wanted, const char *dir, const char *pattern,
@@ -118,9 +168,8 @@ static int add_matches(const struct wanted *wanted, const char *dir, const char 
 	for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));) {
 		if (fnmatch(pattern, entry->d_name, 0) != 0)
 			continue;
-		if (!planner->plan->policy.unmounted && ++planner->matches > GLOB_MATCH_LIMIT)
-			return fail(err, "remove some", "more than %d files in %s match %s",
-				    GLOB_MATCH_LIMIT, dir, pattern);
+		if (count_match(planner, dir, pattern, err) < 0)
+			return -1;
 		const char *path =
 			arena_format(&planner->plan->arena, err, "%s/%s", dir, entry->d_name);
 		if (!path || add_exact(wanted, path, true, err) < 0)

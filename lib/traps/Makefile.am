@@ -35,6 +35,7 @@ lib_traps_libtraps_la_SOURCES += \
 	lib/traps/own_files.c \
 	lib/traps/own_sockets.c \
 	lib/traps/share_file.c \
+	lib/traps/share_history.c lib/traps/share_history.h \
 	lib/traps/share_names.c \
 	lib/traps/share_placed.c
 endif

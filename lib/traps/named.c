@@ -11,6 +11,7 @@
 #include "plan/traps.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #define NAME_LIMIT 10000
 
@@ -59,31 +60,62 @@ static int add_name(struct inspector *inspector, struct trap_name name, struct e
 	return 0;
 }
 
+/* What has a watched name, and has not been judged, may be the sandbox's. It must not choose more
+ * names. If it proves to be the host's, it is followed then. */
+static bool awaits_judgement(const struct inspector *inspector, const char *path)
+{
+	char step[PATH_MAX];
+	bool watched = false;
+	text_cut(step, sizeof(step), "%s", path);
+	do {
+		const struct trap_name *trap = trap_find(inspector, step);
+		if (records_protect(&inspector->records, step))
+			return false;
+		watched |= trap && (trap->kind != TRAP_PARENT || strcmp(step, path) == 0);
+	} while (path_cut_name(step));
+	return watched && within_any(&inspector->plan->traps.roots, path);
+}
+
+/* How many of the links that FOUND has passed come before the first such one. */
+static size_t count_judged(const struct inspector *inspector, const struct resolved *found)
+{
+	size_t count = 0;
+	while (count < found->links.count &&
+	       !awaits_judgement(inspector, found->links.items[count].path))
+		count++;
+	return count;
+}
+
+static bool may_read(const void *inspector, const struct resolved *found)
+{
+	return count_judged(inspector, found) == found->links.count &&
+	       !awaits_judgement(inspector, found->path);
+}
+
 static int add_ways(struct inspector *inspector, struct plan *scratch, struct trap_name name,
 		    struct error *err)
 {
 	string_vec ways = { 0 };
+	struct resolved found;
 	const char *path = name.path;
 	/* git makes these itself, so they are judged by where they point. */
 	if (strcasecmp(path_name(path), ".git") == 0)
 		return 0;
-	int blocked = resolve_ways(scratch, path, &ways, err);
+	if (resolve_path(scratch, path, &found, err) < 0)
+		return -1;
+	found.links.count = MIN(found.links.count, count_judged(inspector, &found) + 1);
+	bool ends = count_judged(inspector, &found) == found.links.count;
+	if (resolved_add_ways(scratch, &found, &ways, err) < 0)
+		return -1;
+	ways.count -= !ends;
 	VEC_EACH (way, &ways) {
 		name.path = *way;
 		/* A link to a directory above it would have the whole project made read-only. */
-		if ((blocked || !path_beneath(path, *way)) && add_name(inspector, name, err) < 0)
+		if ((found.presence == BLOCKED || !path_beneath(path, *way)) &&
+		    add_name(inspector, name, err) < 0)
 			return -1;
 	}
-	return blocked < 0 ? -1 : 0;
-}
-
-static bool is_empty(const char *dir)
-{
-	AUTO_LISTING DIR *listing = opendir(dir);
-	int entries = 0;
-	while (listing && entries <= 2 && readdir(listing))
-		entries++;
-	return entries == 2;
+	return 0;
 }
 
 static bool is_hosts(const struct inspector *inspector, const struct item *item)
@@ -96,7 +128,7 @@ static bool is_hosts(const struct inspector *inspector, const struct item *item)
 		return true;
 	const struct record *known = records_find_file(&inspector->records, &item->identity);
 	return (known && known->standing == STANDING_PROTECTED) ||
-	       (S_ISDIR(item->mode) && is_empty(item->path)) ||
+	       (S_ISDIR(item->mode) && listing_is_empty(item->path)) ||
 	       (!ON_MACOS && naming == NAMING_IN_DOUBT &&
 		share_holds_hosts_content(inspector, item));
 }
@@ -210,7 +242,7 @@ int named_follow_link(struct inspector *inspector, const struct item *link, enum
 bool named_holds_hooks(const struct inspector *inspector, const char *dir)
 {
 	const struct trap_name *trap = trap_find(inspector, dir);
-	return (trap && trap->by_git) ||
+	return (trap && trap->kind != TRAP_PARENT) ||
 	       (strcmp(path_name(dir), "hooks") == 0 && records_find(&inspector->records, dir));
 }
 
@@ -245,7 +277,8 @@ int named_survey(struct inspector *inspector, const char *git_dir, enum naming n
 		 struct error *err)
 {
 	struct plan scratch = scratch_of(inspector->plan);
-	struct git_survey survey = { &scratch, err, .project = git_dir };
+	struct git_survey survey = { &scratch, err, .project = git_dir, .may_read = may_read,
+				     .arg = inspector };
 	size_t first = inspector->named.names.count;
 	int result = add_obeyed(inspector, &survey, err);
 	arena_free(&scratch.arena);

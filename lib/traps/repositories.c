@@ -353,20 +353,13 @@ static int inspect_settings(struct inspector *inspector, struct item *item, stru
 {
 	char dir[PATH_MAX];
 	bool was_moved = item_is_known_elsewhere(inspector, item);
-	struct record *record = records_find(&inspector->records, item->path);
-	/* The sandbox can cause a scan, at a moment when it has a file of its own under such a
-	 * name. */
-	bool was_read = item->change == CHANGE_FOUND && record && !record->gone &&
-			identity_is_same(&record->identity, &item->identity) &&
-			record->identity.changed_ns == item->identity.changed_ns;
 	if (judge(inspector, item, check_content, err) < 0)
 		return -1;
-	record = records_find(&inspector->records, item->path);
-	if (was_read || inspector->first_scan || !inspector->client.protect || !record ||
+	const struct record *record = records_find(&inspector->records, item->path);
+	if (inspector->first_scan || !inspector->client.protect || !record ||
 	    record->standing != STANDING_PROTECTED ||
 	    !identity_is_same(&record->identity, &item->identity))
 		return 0;
-	record->identity = item->identity;
 	text_cut(dir, sizeof(dir), "%s", item->path);
 	path_cut_name(dir);
 	int result =

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "traps/own_files.h"
+#include "traps/share_history.h"
 #include "traps/share_names.h"
 #include "traps/share_writes.h"
 
@@ -52,7 +53,8 @@ static bool predates_shares(const struct inspector *inspector, const struct item
 bool share_holds_hosts_content(const struct inspector *inspector, const struct item *item)
 {
 	return S_ISREG(item->mode) && share_is_marked(inspector, item) &&
-	       (share_writes_know(&item->identity) || predates_shares(inspector, item)) &&
+	       (share_writes_know(&item->identity) || predates_shares(inspector, item) ||
+		share_history_lacks(&item->identity)) &&
 	       is_unwritten(item);
 }
 
@@ -65,7 +67,7 @@ static bool is_followed(const struct inspector *inspector, const struct item *it
 	const struct trap_name *above = trap_find(inspector, dir);
 	if (item->trap)
 		return item->trap->kind != TRAP_PARENT;
-	return (above && above->by_git) || fnmatch("*/.git/hooks", dir, 0) == 0;
+	return (above && above->kind != TRAP_PARENT) || fnmatch("*/.git/hooks", dir, 0) == 0;
 }
 
 /* Whoever has made such a link, it gets nothing of the sandbox's obeyed. Its target is judged again

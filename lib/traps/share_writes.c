@@ -50,9 +50,14 @@ bool share_file_is_blank(int fd)
 	return pread(fd, &first, 1, 0) <= 0 || first == '\0';
 }
 
+bool share_writes_have_begun(void)
+{
+	return writes && writes->began_ns;
+}
+
 bool share_writes_know(const struct identity *file)
 {
-	return writes && writes->began_ns && file->born_ns >= writes->began_ns;
+	return share_writes_have_begun() && file->born_ns >= writes->began_ns;
 }
 
 bool share_writes_may_make(int fd, const struct identity *file)

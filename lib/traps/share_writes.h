@@ -68,6 +68,9 @@ void share_writes_end_batch(size_t count);
 /* Waits until that reader has dealt with all that is queued now. Returns false if it gives up. */
 bool share_writes_catch_up(void);
 
+/* Whether the sandbox has, or has had, a share. */
+bool share_writes_have_begun(void);
+
 /* Whether FILE is younger than the record. */
 bool share_writes_know(const struct identity *file);
 

@@ -90,7 +90,7 @@ setup() {
 	inside 'echo planted >now'
 	owner 'echo text >mine'
 	settle
-	hold : 'ln -s ../now .vscode/tasks.json; ln -s ../earlier .vscode/settings.json; ln -s ../mine .idea/planted'
+	hold : 'ln -s ../now .vscode/tasks.json; ln -s ../earlier .vscode/settings.json; ln -s ../now .idea/planted'
 	local watcher
 	watcher=$(pgrep -x warden-watcher)
 	kill -STOP "$watcher"
@@ -107,6 +107,51 @@ setup() {
 	owner 'mv .vscode/tasks.json{.warden-aside,} && mv .vscode/settings.json{.warden-aside,}'
 	wait_for is_read_only earlier
 	wait_for is_read_only now
+}
+
+# link_late SCRIPT: the owner runs it while the watcher is stopped.
+link_late() {
+	local watcher
+	settle
+	watcher=$(pgrep -x warden-watcher)
+	kill -STOP "$watcher"
+	owner "$1"
+	sleep 0.3
+	kill -CONT "$watcher"
+	settle
+	settle
+}
+
+@test "such a symlink stays if the owner has edited its target, whichever sandbox ran then" {
+	owner 'echo text | tee edited its >later'
+	inside 'echo planted >>its'
+	owner 'echo more >>edited && echo text >made'
+	warden reload agent
+	stop_sandbox
+	link_late 'mkdir -p .vscode .claude/hooks && ln -s ../edited .vscode/tasks.json
+		ln -s ../its .vscode/settings.json && ln -s ../../made .claude/hooks/start'
+	[[ $(set_aside) == .vscode/settings.json ]]
+	is_read_only edited
+	is_read_only made
+	owner 'echo more >>later'
+	hold 'exec 3>>later; echo planted >&3' :
+	kill -KILL "$(pgrep -x warden-watcher)"
+	stop_sandbox
+	link_late 'mkdir .zed && ln -s ../later .zed/tasks.json'
+	[[ $(set_aside) == '.vscode/settings.json .zed/tasks.json' ]]
+}
+
+@test "a symlink that the account makes where the owner's leads cannot name what is protected" {
+	owner 'mkdir -p tools/deep/bin && ln -s ../../tools/deep/bin/lint .git/hooks/pre-commit'
+	inside 'mkdir many own'
+	settle
+	kill -STOP "$(pgrep -x warden-watcher)"
+	inside 'seq -f many/%g "$(</proc/sys/fs/inotify/max_queued_events)" | xargs mkdir
+		ln -s ../../../own tools/deep/bin/lint'
+	kill -CONT "$(pgrep -x warden-watcher)"
+	wait_for test -L "$APP/tools/deep/bin/lint.warden-aside"
+	settle
+	inside 'touch own/file'
 }
 
 @test "hooks that are symlinks come back with git switch, and with a copy of their repository" {

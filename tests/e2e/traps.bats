@@ -97,6 +97,19 @@ setup_file() {
 	[[ -L .claude && -L .envrc && -e shared/other ]]
 }
 
+@test "so is where a symlink in a directory of an agent's hooks leads, but not the whole project" {
+	outside 'mkdir -p .claude/hooks scripts && touch scripts/{start,later,free} && cd .claude/hooks
+		ln -s ../../scripts/{start,missing} . && ln -s ../.. top'
+	start_inside 'is_protected() { ! touch "$1"; }
+		is_protected scripts/start && touch scripts/{later,free,missing} began
+		await test -e go && await is_protected scripts/later && touch scripts/free'
+	wait_for test -e began
+	outside 'ln -s ../../scripts/later .claude/hooks'
+	finish_inside
+	[[ $(grep -c 'Read-only file system' "$LOG") == 2 ]]
+	set_aside scripts/missing
+}
+
 @test "a name that the host makes is only protected" {
 	outside 'echo old >old'
 	start_inside 'await test -e go

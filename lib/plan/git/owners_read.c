@@ -19,10 +19,11 @@ static int put_ways(struct git_survey *survey, const string_vec *paths, enum git
 	VEC_EACH (path, paths) {
 		string_vec ways = { 0 };
 		struct stat st;
-		int blocked = resolve_ways(survey->plan, *path, &ways, survey->err);
-		if (blocked < 0)
+		struct resolved found;
+		if (resolve_path(survey->plan, *path, &found, survey->err) < 0 ||
+		    resolved_add_ways(survey->plan, &found, &ways, survey->err) < 0)
 			return -1;
-		ways.count -= (size_t)blocked;
+		ways.count -= found.presence == BLOCKED;
 		/* Not /dev/null, which is written all the time. */
 		VEC_EACH (way, &ways)
 			if (lstat(*way, &st) < 0 || !(S_ISCHR(st.st_mode) || S_ISFIFO(st.st_mode)))

@@ -111,20 +111,38 @@ static int add_owners(struct git_survey *survey, const struct git_owner *owner)
 }
 
 /* A file in a closed home seems to be missing. The owner tells of what the account cannot read. */
-static int follow_up(struct git_survey *survey, const char *path, bool included, bool has_text)
+static int ask_owner(struct git_survey *survey, const char *path, const struct resolved *found,
+		     bool included)
 {
-	struct resolved found;
 	const struct git_owner *owner = NULL;
-	if (survey->plan->policy.use != POLICY_ACCOUNT ||
-	    (!included && (has_text || file_access(path, R_OK) == 0 || errno != EACCES)))
+	if (shares_hold(survey->plan, found->path) ||
+	    (!included && (file_access(path, R_OK) == 0 || errno != EACCES)))
 		return 0;
-	if (git_resolve(survey, path, &found) < 0)
-		return -1;
-	if (has_text)
-		return resolved_add_landmarks(survey->plan, &found, true, survey->err);
-	if (!shares_hold(survey->plan, found.path) && git_owner_find(survey, path, &owner) < 0)
+	if (git_owner_find(survey, path, &owner) < 0)
 		return -1;
 	return owner ? add_owners(survey, owner) : 0;
+}
+
+static int read_file(struct git_survey *survey, const char *path, bool included)
+{
+	struct resolved found;
+	struct stat st;
+	char *dir = arena_copy(&survey->plan->arena, path, survey->err);
+	if (!dir || git_resolve(survey, path, &found) < 0)
+		return -1;
+	if (survey->may_read && !survey->may_read(survey->arg, &found))
+		return 0;
+	bool is_file = found.presence == PRESENT && S_ISREG(found.mode);
+	AUTO_FREE char *text =
+		git_read_direct(survey, is_file ? found.path : NULL, GIT_FILE_LIMIT, &st);
+	if (!text)
+		return -1;
+	if (!text[0])
+		return ask_owner(survey, path, &found, included);
+	if (included && resolved_add_landmarks(survey->plan, &found, true, survey->err) < 0)
+		return -1;
+	path_cut_name(dir);
+	return git_config_each(text, on_setting, &(struct config_file){ survey, dir });
 }
 
 int git_settings_read(struct git_survey *survey, const char *path)
@@ -132,16 +150,9 @@ int git_settings_read(struct git_survey *survey, const char *path)
 	size_t first = survey->configs.count;
 	if (!path || git_note(survey, &survey->configs, path) < 0)
 		return -1;
-	for (size_t next = first; next < survey->configs.count; next++) {
-		path = survey->configs.items[next];
-		char *dir = arena_copy(&survey->plan->arena, path, survey->err);
-		AUTO_FREE char *text = dir ? git_read(survey, "", path, GIT_FILE_LIMIT) : NULL;
-		if (!text || follow_up(survey, path, next > first, text[0]) < 0)
+	for (size_t next = first; next < survey->configs.count; next++)
+		if (read_file(survey, survey->configs.items[next], next > first) < 0)
 			return -1;
-		path_cut_name(dir);
-		if (git_config_each(text, on_setting, &(struct config_file){ survey, dir }) < 0)
-			return -1;
-	}
 	return 0;
 }
 

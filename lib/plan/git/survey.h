@@ -5,6 +5,8 @@
 #include "plan/git/keys.h"
 #include "plan/plan.h"
 
+struct resolved;
+
 struct git_tree {
 	const char *path;
 	const char *dir; /* the git directory that it names, or NULL */
@@ -25,6 +27,9 @@ struct git_survey {
 	struct git_survey *next;
 	bool nested;       /* PROJECT is a repository in a project */
 	bool protects_all; /* every repository in PROJECT, whoever owns it */
+	/* Optional. Whether to read a file of settings. */
+	bool (*may_read)(const void *arg, const struct resolved *found);
+	const void *arg;
 	VEC(struct git_mark) marks;
 	VEC(struct git_tree) trees; /* work trees; the first is the project's own */
 	string_vec dirs;            /* git directories, of worktrees and submodules too */
