@@ -11,6 +11,7 @@ lib_base_libbase_la_SOURCES = \
 	lib/base/file.c lib/base/file.h \
 	lib/base/file_replace.c \
 	lib/base/json_text.c lib/base/json_text.h \
+	lib/base/file_parent.c \
 	lib/base/line_file.c lib/base/line_file.h \
 	lib/base/listing.h \
 	lib/base/message.c lib/base/message.h \

@@ -11,6 +11,9 @@
  * descriptor, or -1 with errno set. */
 MUST_CHECK int file_open_direct(int dir_fd, const char *path, int flags);
 
+/* The same for the directory that holds the absolute PATH. */
+MUST_CHECK int file_open_parent(const char *path, int flags);
+
 /* Reads the regular file FD, which NAME names in messages, to its end. Returns its bytes and a
  * NUL after them, which the caller frees, or NULL with ERR filled. SIZE may be NULL. */
 MUST_CHECK char *file_read_fd(int fd, const char *name, size_t limit, size_t *size,

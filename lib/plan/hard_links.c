@@ -154,19 +154,11 @@ int hard_links_confirm(const char *tree, const struct link_search *how, struct h
 	return dropped;
 }
 
-int hard_link_open_dir(const char *path)
-{
-	char above[PATH_MAX];
-	text_cut(above, sizeof(above), "%s", path);
-	path_cut_name(above);
-	return file_open_direct(AT_FDCWD, above, O_PATH | O_DIRECTORY);
-}
-
 /* Whether LINK is still a name of FILE, and in the same directory. */
 static bool still_names(const struct hard_link *link, const struct stat *file)
 {
 	struct stat st;
-	AUTO_CLOSE int dir = hard_link_open_dir(link->path);
+	AUTO_CLOSE int dir = file_open_parent(link->path, O_PATH);
 	return fstat(dir, &st) == 0 && st.st_ino == link->dir &&
 	       fstatat(dir, path_name(link->path), &st, AT_SYMLINK_NOFOLLOW) == 0 &&
 	       st.st_dev == file->st_dev && st.st_ino == file->st_ino;

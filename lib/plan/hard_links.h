@@ -46,8 +46,5 @@ MUST_CHECK int hard_links_confirm(const char *tree, const struct link_search *ho
 /* Whether the names that LINKS has for the file FD are all its names now. May wait for a tick. */
 bool hard_links_are_all(const struct hard_links *links, int fd);
 
-/* Opens the directory that holds PATH, as O_PATH and following no symlink; or -1 with errno set. */
-MUST_CHECK int hard_link_open_dir(const char *path);
-
 bool hard_link_is_same_file(const struct hard_link *a, const struct hard_link *b);
 void hard_links_free(struct hard_links *links);

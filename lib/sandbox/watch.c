@@ -13,8 +13,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Only a landmark matters when it is written in place. */
-#define EVENTS (IN_CREATE | IN_DELETE | IN_MOVE | IN_CLOSE_WRITE)
+#define EVENTS (IN_CREATE | IN_DELETE | IN_MOVE | IN_MASK_ADD)
 
 /* One directory of the host, and where it shows. One number may have several. */
 struct watched {
@@ -33,12 +32,13 @@ struct watch {
 	VEC(struct watched) dirs;
 };
 
-static int add_dir(struct watch *watch, const char *host, const char *path, struct error *err)
+static int add_dir(struct watch *watch, const char *host, const char *path, uint32_t events,
+		   struct error *err)
 {
 	struct watched watched = { -1, arena_copy(&watch->arena, path, err) };
 	int fd = event_get_fd(watch->events);
 	AUTO_CLOSE int dir = file_open_direct(AT_FDCWD, host, O_PATH | O_DIRECTORY);
-	if (dir >= 0 && (watched.number = inotify_add_watch(fd, fd_path(dir).text, EVENTS)) >= 0)
+	if (dir >= 0 && (watched.number = inotify_add_watch(fd, fd_path(dir).text, events)) >= 0)
 		return watched.path ? vec_add(&watch->arena, &watch->dirs, err, watched) : -1;
 	/* The agent can take the right to read from a directory of the caller's, and give it back
 	 * once inside. */
@@ -65,7 +65,7 @@ static int add_way_to(struct watch *watch, const struct plan_path *entry,
 		if (text_format(host, sizeof(host), "%s%s", tree->source,
 				path + strlen(tree->path)) < 0)
 			return fail_errno(err, "cannot watch %s", path);
-		if (add_dir(watch, host, path, err) < 0)
+		if (add_dir(watch, host, path, EVENTS, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -83,7 +83,7 @@ static int add_source_of(struct watch *watch, const struct plan_path *entry, str
 	/* A server's directory may be made anew with its socket. */
 	bool same = strcmp(path, host) == 0;
 	for (bool more = true; more && path_cut_name(path) && path_cut_name(host); more = same)
-		if (host[1] && add_dir(watch, host, path, err) < 0)
+		if (host[1] && add_dir(watch, host, path, EVENTS, err) < 0)
 			return -1;
 	return 0;
 }
@@ -124,8 +124,9 @@ int watch_renew(struct watch *watch, struct error *err)
 	for (size_t i = 0; watch->stale && i < watch->plan->landmarks.count; i++) {
 		char dir[PATH_MAX];
 		text_cut(dir, sizeof(dir), "%s", watch->plan->landmarks.items[i]);
-		while (path_cut_name(dir))
-			if (add_dir(watch, dir, dir, err) < 0)
+		/* Only a landmark matters when it is written in place. */
+		for (uint32_t more = IN_CLOSE_WRITE; path_cut_name(dir); more = 0)
+			if (add_dir(watch, dir, dir, EVENTS | more, err) < 0)
 				return -1;
 	}
 	if (watch->dirs.count > 0)

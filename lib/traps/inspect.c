@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/listing.h"
 #include "base/path.h"
 #include "base/platform.h"
 #include "base/text.h"
@@ -60,6 +61,23 @@ void item_close(struct item *item)
 {
 	if (item->name)
 		drop_fd(&item->dir);
+}
+
+int inspect_each(struct inspector *inspector, const char *dir, inspect_visit *visit,
+		 const void *arg, struct error *err)
+{
+	char path[PATH_MAX];
+	AUTO_CLOSE int fd = unlock_open(&inspector->unlocked, dir, false);
+	AUTO_LISTING DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+	if (!listing)
+		return errno == EBUSY ? fail_errno(err, "cannot list %s", dir) : 0;
+	take_fd(&fd);
+	int result = 0;
+	for (const struct dirent *entry = NULL; result == 0 && (entry = readdir(listing));)
+		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
+		    text_format(path, sizeof(path), "%s/%s", dir, entry->d_name) == 0)
+			result = visit(inspector, path, arg, err);
+	return result;
 }
 
 char *item_read(const struct item *item, size_t *size)

@@ -130,6 +130,12 @@ bool path_is_fixed(const struct inspector *inspector, const char *path);
  * mapping that it holds. */
 MUST_CHECK int inspect_writable(struct inspector *inspector, struct error *err);
 
+/* Calls VISIT with the path of each name in DIR, and returns its first result that is not 0. */
+typedef int inspect_visit(struct inspector *inspector, const char *path, const void *arg,
+			  struct error *err);
+MUST_CHECK int inspect_each(struct inspector *inspector, const char *dir, inspect_visit *visit,
+			    const void *arg, struct error *err);
+
 /* Fills ITEM, whose path and change are set. Returns 1, or 0 if it is not there, or -1. */
 MUST_CHECK int item_open(struct inspector *inspector, struct item *item, struct error *err);
 void item_close(struct item *item);
@@ -244,8 +250,3 @@ void item_clear_set_id(const struct inspector *inspector, const struct item *ite
 /* Inspects PATH if it is a part of a repository that git obeys, or makes a directory one. */
 MUST_CHECK int repository_inspect(struct inspector *inspector, const char *path, enum change change,
 				  struct error *err);
-
-/* Finds where ITEM, a ".git" that is no directory, leads git. Returns 1 if that PATH is watched, 0
- * if it leads nowhere, and otherwise -1. */
-int repository_read_pointer(const struct inspector *inspector, const struct item *item,
-			    char path[PATH_MAX]);

@@ -111,7 +111,7 @@ static bool put_in_place(const struct plan *plan, const char *path, int file,
 	char spare[32];
 	const char *name = path_name(path);
 	text_cut(spare, sizeof(spare), LINK_COPY_PREFIX "%08x", arc4random());
-	AUTO_CLOSE int dir = late_is_writable(plan, path) ? hard_link_open_dir(path) : -1;
+	AUTO_CLOSE int dir = late_is_writable(plan, path) ? file_open_parent(path, O_PATH) : -1;
 	if (dir < 0 || !is_unchanged(dir, name, file, was) ||
 	    linkat(AT_FDCWD, fd_path(copy).text, dir, spare, AT_SYMLINK_FOLLOW) < 0)
 		return false;
@@ -131,7 +131,7 @@ static bool separate(const struct link_pass *pass, const struct hard_link *first
 	bool done = false;
 	while (first < end && !late_is_writable(pass->plan, first->path))
 		first++;
-	AUTO_CLOSE int dir = first < end ? hard_link_open_dir(first->path) : -1;
+	AUTO_CLOSE int dir = first < end ? file_open_parent(first->path, O_PATH) : -1;
 	AUTO_CLOSE int file =
 		dir < 0 ? -1 : file_open_direct(dir, path_name(first->path), O_RDONLY);
 	AUTO_CLOSE int copy = file < 0 ? -1 : make_copy(pass, dir, file, &was);

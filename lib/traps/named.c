@@ -134,15 +134,11 @@ static bool is_hosts(const struct inspector *inspector, const struct item *item)
 }
 
 /* Those of a directory that was there before it came to hold hooks. */
-static int follow_links_in(struct inspector *inspector, const char *dir, struct error *err)
+static int on_hook(struct inspector *inspector, const char *path, const void *unused,
+		   struct error *err)
 {
-	char path[PATH_MAX];
-	AUTO_LISTING DIR *listing = opendir(dir);
-	for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));)
-		if (text_format(path, sizeof(path), "%s/%s", dir, entry->d_name) == 0 &&
-		    named_inspect_hook(inspector, path, err) < 0)
-			return -1;
-	return 0;
+	(void)unused;
+	return named_inspect_hook(inspector, path, err);
 }
 
 /* Each of these returns NAMED_REFUSED, 0 or -1. */
@@ -156,24 +152,22 @@ static int judge_path(struct inspector *inspector, const char *path, struct erro
 		return NAMED_REFUSED;
 	if (judge_trap(inspector, &item, err) < 0)
 		return -1;
-	return S_ISDIR(item.mode) ? follow_links_in(inspector, path, err) : 0;
+	return S_ISDIR(item.mode) ? inspect_each(inspector, path, on_hook, NULL, err) : 0;
+}
+
+static int on_name(struct inspector *inspector, const char *path, const void *glob,
+		   struct error *err)
+{
+	return trap_matches(glob, path) ? judge_path(inspector, path, err) : 0;
 }
 
 static int judge(struct inspector *inspector, struct trap_name name, struct error *err)
 {
 	char dir[PATH_MAX];
-	char path[PATH_MAX];
 	if (name.kind != TRAP_GLOB)
 		return judge_path(inspector, name.path, err);
 	text_cut(dir, sizeof(dir), "%.*s", (int)name.dir_length, name.path);
-	AUTO_LISTING DIR *listing = opendir(dir);
-	int result = 0;
-	for (const struct dirent *entry = NULL;
-	     result == 0 && listing && (entry = readdir(listing));)
-		if (text_format(path, sizeof(path), "%s/%s", dir, entry->d_name) == 0 &&
-		    trap_matches(&name, path))
-			result = judge_path(inspector, path, err);
-	return result;
+	return inspect_each(inspector, dir, on_name, &name, err);
 }
 
 void named_forget(struct named *named, size_t first)

@@ -2,10 +2,10 @@
 #include "traps/own_files.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/listing.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "plan/hard_links.h"
 
 #include <linux/netlink.h>
 #include <linux/rtnetlink.h>
@@ -94,7 +94,7 @@ void own_sockets_remove_unbound(void)
 {
 	for (const struct known *was = known; was < known + KNOWN_LIMIT; was++) {
 		struct stat st;
-		AUTO_CLOSE int dir = was->path ? hard_link_open_dir(was->path) : -1;
+		AUTO_CLOSE int dir = was->path ? file_open_parent(was->path, O_PATH) : -1;
 		if (dir >= 0 && fstatat(dir, path_name(was->path), &st, AT_SYMLINK_NOFOLLOW) == 0 &&
 		    S_ISSOCK(st.st_mode) && st.st_ino == was->file.udiag_vfs_ino &&
 		    TIME_NS(st.st_mtim) == was->made_ns && is_listed(&was->file) == 0)

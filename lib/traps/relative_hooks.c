@@ -1,8 +1,7 @@
 /* A relative core.hooksPath, or script, names other files in each work tree, and so also in one
  * that the sandbox makes. There they must be copies of those in the repository's main work tree. */
-#include "traps/inspector.h"
+#include "traps/git_parts.h"
 
-#include "base/listing.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "plan/late.h"
@@ -107,11 +106,17 @@ static int watch_outside(const struct place *place, struct error *err)
 	return result == NAMED_REFUSED ? refuse_tree(place, err) : result;
 }
 
+static int on_hook(struct inspector *inspector, const char *path, const void *place,
+		   struct error *err)
+{
+	(void)inspector;
+	return strstr(path_name(path), ASIDE_SUFFIX) ? 0 : judge(place, path, false, err);
+}
+
 /* The files may have been there before the tree became a work tree. */
 static int judge_all(struct place *place, struct error *err)
 {
 	char path[PATH_MAX];
-	char hook[PATH_MAX];
 	int result = applies(place, err);
 	const char *written = place->hooks->written;
 	if (result > 0 && written[0] != '/')
@@ -126,16 +131,7 @@ static int judge_all(struct place *place, struct error *err)
 	}
 	if (result <= 0 || place->hooks->is_program)
 		return result < 0 ? -1 : 0;
-	AUTO_CLOSE int fd = unlock_open(&place->inspector->unlocked, path, false);
-	AUTO_LISTING DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-	if (listing)
-		take_fd(&fd);
-	for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));)
-		if (!strstr(entry->d_name, ASIDE_SUFFIX) &&
-		    text_format(hook, sizeof(hook), "%s/%s", path, entry->d_name) == 0 &&
-		    judge(place, hook, false, err) < 0)
-			return -1;
-	return 0;
+	return inspect_each(place->inspector, path, on_hook, place, err);
 }
 
 /* Judges PATH if its first SIZE bytes end with the first LENGTH of the setting. */

@@ -4,7 +4,6 @@
 #include "base/fanotify.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/text.h"
 #include "proto/monitor.h"
 
 #include <dirent.h>
@@ -140,13 +139,9 @@ static uint64_t hash_file(int dir, const char *entry, const char *name)
 
 bool share_names_by_host(const char *path)
 {
-	char above[PATH_MAX];
 	struct dirent64 entry;
 	struct stat st;
-	text_cut(above, sizeof(above), "%s", path);
-	path_cut_name(above);
-	AUTO_CLOSE int dir =
-		names < 0 ? -1 : file_open_direct(AT_FDCWD, above, O_RDONLY | O_DIRECTORY);
+	AUTO_CLOSE int dir = names < 0 ? -1 : file_open_parent(path, O_RDONLY);
 	if (dir < 0)
 		return false;
 	const struct placing wanted = { hash_file(dir, path_name(path), NULL),

@@ -94,13 +94,14 @@ diff_prints() {
 @test "changed files come from warden diff, and those that tools will run are first" {
 	jq -n '{checkpoints: [{id: "3", time: "2026-01-31T14:02:11Z"}], changes: [
 		{change: "changed", path: "/srv/app/.git/index", runs: false},
+		{change: "changed", path: "/srv/app/.venv/x", runs: false, noise: true},
 		{change: "deleted", path: "/srv/app/notes", runs: false},
 		{change: "changed", path: "/srv/app/Makefile", runs: true}]}' >/root/changes
 	diff_prints /root/changes
 	run -0 env TZ=UTC "$REAL" report agent --since 2026-02-01
-	output_matches 'Files +0 added, 2 changed, 1 deleted since 2026-01-31 14:02
+	output_matches 'Files +0 added, 3 changed, 1 deleted since 2026-01-31 14:02
  +Your tools will run: /srv/app/Makefile
- +Others: -/srv/app/notes, and 1 more'
+ +Others: -/srv/app/notes, and 2 more'
 	[[ $(</root/asked) == 'diff agent --since 2026-02-01T00:00:00Z --json' ]]
 	echo garbage >/root/changes
 	run -0 "$REAL" report agent

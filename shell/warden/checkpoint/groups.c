@@ -57,14 +57,19 @@ static int serve(void *arg, struct error *err)
 {
 	const struct policy *policy = arg;
 	struct errand errand = { .uid = policy->account.uid };
+	gid_t judged = 0;
+	bool allowed = false;
 	for (;;) {
 		AUTO_FDS struct message_fds fds = { { -1 }, 0 };
 		if (message_receive(WORKER_FD, &errand.request, sizeof(errand.request), &fds, -1) <
 		    0)
 			return 0;
-		bool allowed = false;
-		VEC_EACH (share, settings_list(&policy->values, "filesystem.share"))
-			allowed = allowed || owner_has(share->text, errand.request.gid);
+		if (errand.request.gid != judged) {
+			judged = errand.request.gid;
+			allowed = false;
+			VEC_EACH (share, settings_list(&policy->values, "filesystem.share"))
+				allowed = allowed || owner_has(share->text, judged);
+		}
 		errand.fd = fds.fd[0];
 		if (allowed)
 			(void)!child_run(give, &errand, err);

@@ -268,12 +268,15 @@ void summary_print(const struct summary *summary)
 	worktrees_print_notes(summary->coverage, &summary->detached);
 }
 
-static json_t *describe_change(const struct change_entry *change, const char *reason)
+static json_t *describe_change(const struct summary *summary, size_t index)
 {
-	return json_pack("{ss so ss sb sb}", "change", verbs[verb_of(change)], "path",
+	const struct change_entry *change = &summary->changes.items[index];
+	return json_pack("{ss so ss sb sb sb}", "change", verbs[verb_of(change)], "path",
 			 json_text(change->path), "type",
-			 type_of(change->now ? change->now : change->then), "runs", reason != NULL,
-			 "read_only", change->cover == COVER_READ_ONLY);
+			 type_of(change->now ? change->now : change->then), "runs",
+			 summary->reasons[index] != NULL, "noise",
+			 summary_noise_length(summary, index) > 0, "read_only",
+			 change->cover == COVER_READ_ONLY);
 }
 
 json_t *summary_describe(const struct summary *summary)
@@ -290,8 +293,7 @@ json_t *summary_describe(const struct summary *summary)
 	for (size_t i = 0; i < summary->changes.count; i++) {
 		const struct change_entry *change = &summary->changes.items[i];
 		if (change_is_known(change))
-			changes =
-				json_append(changes, describe_change(change, summary->reasons[i]));
+			changes = json_append(changes, describe_change(summary, i));
 		else
 			unknown = json_append(
 				unknown, json_pack("{so ss}", "path", json_text(change->path),

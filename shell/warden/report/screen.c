@@ -281,7 +281,7 @@ static void print_changes(const json_t *files, bool runs)
 		struct words item = { "" };
 		if (json_is_true(json_object_get(change, "runs")) != runs ||
 		    (!runs && (strstr(log_text(change, "path"), "/.git/") ||
-			       strstr(log_text(change, "path"), "/node_modules"))))
+			       json_is_true(json_object_get(change, "noise")))))
 			continue;
 		add(&item, strcmp(how, "added") == 0     ? "+"
 			   : strcmp(how, "deleted") == 0 ? "-"

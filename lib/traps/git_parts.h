@@ -1,0 +1,32 @@
+/* Inside lib/traps: what each part of a repository may hold, if the sandbox has made it. */
+#pragma once
+
+#include "base/path.h"
+#include "traps/inspector.h"
+
+#include <string.h>
+
+/* Some file systems ignore case. */
+static inline bool is_named(const char *path, const char *name)
+{
+	return strcasecmp(path_name(path), name) == 0;
+}
+
+/* A ".git" file can make any directory a git directory, so one is known by what it holds. */
+bool is_git_dir(struct inspector *inspector, const char *path);
+
+/* Whether git continues a rebase or a cherry-pick by PATH. */
+bool is_step_file(const char *path);
+
+/* Finds where ITEM, a ".git" that is no directory, leads git. Returns 1 if that PATH is watched, 0
+ * if it leads nowhere, and otherwise -1. */
+int repository_read_pointer(const struct inspector *inspector, const struct item *item,
+			    char path[PATH_MAX]);
+
+/* Whether such an ITEM has been moved, and so leads elsewhere than it did. */
+bool has_moved_target(const struct inspector *inspector, const struct item *item);
+
+/* Each keeps ITEM, which is open and the sandbox's; or cleans it, or sets it aside. */
+typedef int part_check(struct inspector *inspector, struct item *item, struct error *err);
+part_check check_commondir, check_content, check_pointer, check_hook, check_nothing, check_link,
+	check_too_deep;
