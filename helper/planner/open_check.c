@@ -22,6 +22,7 @@
 #include <sys/xattr.h>
 
 #define REFUSALS_PER_SECOND 10
+#define FILLING_MS 200
 /* Less than the watcher waits for this thread. */
 #define SEARCH_PATIENCE_MS 1500
 
@@ -66,6 +67,24 @@ enum answer {
 	ANSWER_NO,
 };
 
+/* In a share, a claim waits to see whether the host fills the file. That would make thousands of
+ * files slow, so none waits in a matching directory that the sandbox is filling. Its path is the
+ * first LENGTH bytes of PATH. */
+static bool claim(const struct statx *file, const char *path, size_t length)
+{
+	static char filled[PATH_MAX];
+	static long long until_ms;
+	if (path[length] && clock_now_ms() < until_ms && strncmp(filled, path, length + 1) == 0)
+		(void)own_files_note_open(file);
+	if (!own_files_claim(file, path))
+		return false;
+	if (path[length] && S_ISREG(file->stx_mode) && file->stx_size == 0) {
+		text_cut(filled, sizeof(filled), "%s", path);
+		until_ms = clock_now_ms() + FILLING_MS;
+	}
+	return true;
+}
+
 static enum answer judge(const char *inside, const struct statx *file)
 {
 	char path[PATH_MAX];
@@ -83,7 +102,7 @@ static enum answer judge(const char *inside, const struct statx *file)
 	/* A new file is about to be written, which would take a mark off again. */
 	if (!rule)
 		return own_files_note_open(file) ? ANSWER_NOW : ANSWER_ALWAYS;
-	return own_files_claim(file, path) || rule->access > ACCESS_NONE ? ANSWER_NOW : ANSWER_NO;
+	return claim(file, path, length) || rule->access > ACCESS_NONE ? ANSWER_NOW : ANSWER_NO;
 }
 
 /* A change through a shared mapping leaves a program its privileges. This goes by the descriptor,

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "plan/late.h"
 #include "plan/rules.h"
+#include "plan/shares.h"
 #include "traps/share_writes.h"
 #include "traps/symlinks.h"
 
@@ -207,6 +208,17 @@ static int follow_way(struct follow *follow, const char *path, struct error *err
 	return 0;
 }
 
+/* Whether PATH, which ST described, says that the directory that matches holds the host's files. In
+ * a share nothing tells whose a symlink is, nor a file that has been renamed since. Neither is a
+ * secret there: a new name has its own event. */
+static bool speaks_for_dir(const struct follow *follow, const char *path, const struct stat *st)
+{
+	struct stat now;
+	return !shares_hold(follow->plan, path) ||
+	       (!S_ISLNK(st->st_mode) && !S_ISFIFO(st->st_mode) && lstat(path, &now) == 0 &&
+		now.st_ino == st->st_ino);
+}
+
 int follow_change(struct follow *follow, const char *path, enum change change, long long since_ns,
 		  struct error *err)
 {
@@ -245,7 +257,7 @@ int follow_change(struct follow *follow, const char *path, enum change change, l
 	int own = known && (path[length] || change == CHANGE_FOUND)
 			  ? 0
 			  : is_own(follow, path, change, since_ns, err);
-	if (own != 0)
+	if (own != 0 || (path[length] && !speaks_for_dir(follow, path, &st)))
 		return own < 0 ? -1 : 0;
 	return S_ISLNK(st.st_mode) && !path[length]
 		       ? symlinks_add(&follow->symlinks, path, rule, err)

@@ -133,6 +133,17 @@ signal.pause()" </dev/null >/dev/null 2>&1 &'
 	[[ -z $(set_aside) ]]
 }
 
+@test "the account's directory with a hidden name stays its own, until the owner puts a file in it" {
+	inside 'python3 -m venv --without-pip .env
+		for name in {1..300}; do echo mine >.env/lock && mv .env/lock .env/$name || exit; done'
+	settle
+	inside '.env/bin/python -c pass && grep -q mine .env/300'
+	owner 'echo secret >.env/token'
+	settle
+	run -1 inside 'cat .env/token'
+	output_has 'No such file or directory'
+}
+
 @test "a secret that the owner creates empty is hidden before it is filled, and the account's is not" {
 	inside 'mkdir own && touch own/.env .env.test'
 	owner 'touch .env && mkdir sub && touch sub/.env && touch blank && mv blank .env.local'
