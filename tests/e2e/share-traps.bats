@@ -135,7 +135,11 @@ signal.pause()" </dev/null >/dev/null 2>&1 &'
 
 @test "the account's directory with a hidden name stays its own, until the owner puts a file in it" {
 	inside 'python3 -m venv --without-pip .env
-		for name in {1..300}; do echo mine >.env/lock && mv .env/lock .env/$name || exit; done'
+		python3 -c "
+import os, pathlib
+for name in range(3000):
+    pathlib.Path(\".env/lock\").write_text(\"mine\")
+    os.rename(\".env/lock\", f\".env/{name}\")"'
 	settle
 	inside '.env/bin/python -c pass && grep -q mine .env/300'
 	owner 'echo secret >.env/token'
