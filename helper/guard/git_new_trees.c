@@ -9,6 +9,8 @@
 #include <err.h>
 #include <string.h>
 
+#define POST_CHECKOUT "hooks/post-checkout"
+
 /* Where the directory NAME is, or will be. */
 static const char *locate_new(const struct git_query *query, const char *name)
 {
@@ -22,16 +24,33 @@ static const char *locate_new(const struct git_query *query, const char *name)
 	return path;
 }
 
-static const char *name_clone(const struct git_query *query)
+static void cut_end(char *text, const char *end)
 {
-	char *const *operands = query->options.operands;
-	if (operands[1])
-		return operands[1];
-	char *url = query_format(query, "/%s", operands[0]);
-	(void)path_clean(url);
-	char *name = strrchr(url, '/') + 1;
-	if (strlen(name) > strlen(".git") && strcmp(name + strlen(name) - 4, ".git") == 0)
-		name[strlen(name) - 4] = '\0';
+	size_t length = strlen(text);
+	if (length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0)
+		text[length - strlen(end)] = '\0';
+}
+
+static void cut_slashes(char *text)
+{
+	for (size_t length = strlen(text); length > 0 && text[length - 1] == '/';)
+		text[--length] = '\0';
+}
+
+/* The directory that git would choose for a clone of ADDRESS. */
+static const char *name_clone(const struct git_query *query, const char *address)
+{
+	char *text = query_format(query, "/%s", address);
+	cut_slashes(text);
+	cut_end(text, "/.git");
+	cut_slashes(text);
+	char *name = text + strlen(text);
+	while (name > text && !strchr("/:", name[-1]))
+		name--;
+	cut_end(name, access(query_locate(query, query_format(query, "%s/", address)), F_OK) < 0 &&
+				      errno == ENOTDIR
+			      ? ".bundle"
+			      : ".git");
 	return name;
 }
 
@@ -47,6 +66,23 @@ static bool holds_protected(const struct git_query *query)
 static int run_shown(const struct git_query *query, const char *const *words, char *const *more)
 {
 	return launch_and_wait(query->program, query_argv(query, words, more));
+}
+
+/* Runs the line itself, with --no-checkout as its last option, and with the operand MORE or NULL.
+ */
+static int run_without_checkout(const struct git_query *query, const char *more)
+{
+	string_vec words = { 0 };
+	char **word = query->line->words;
+	for (; *word && strcmp(*word, "--") != 0; word++)
+		query_add_word(query->arena, &words, *word);
+	query_add_word(query->arena, &words, "--no-checkout");
+	if (!*word)
+		query_add_word(query->arena, &words, "--");
+	for (; *word; word++)
+		query_add_word(query->arena, &words, *word);
+	query_add_word(query->arena, &words, NULL);
+	return run_shown(query, words.items, (char *[]){ (char *)more, NULL });
 }
 
 /* Has QUERY's line lead to its new work tree. */
@@ -66,9 +102,21 @@ static void enter(struct git_query *query, struct git_line *within)
 	unsetenv("GIT_INDEX_FILE");
 }
 
-static int check_out_the_rest(const struct git_query *query, const char *what)
+/* As git does in a new work tree. HOOK may be NULL. */
+static int run_hook(const struct git_query *query, const char *hook, const char *head)
 {
-	if (!query_revision(query, "HEAD"))
+	static const char script[] = "unset GIT_DIR GIT_WORK_TREE; cd \"$0\" && exec \"$@\"";
+	const char *none = query_format(query, "%0*d", (int)strlen(head), 0);
+	if (!hook || access(hook, X_OK) < 0)
+		return 0;
+	return launch_and_wait("/bin/sh", (char *const *)WORDS("sh", "-c", script, query->top, hook,
+							       none, head, "1"));
+}
+
+static int check_out_the_rest(const struct git_query *query, const char *what, const char *hook)
+{
+	const char *head = query_revision(query, "HEAD");
+	if (!head)
 		return 0;
 	int code = run_shown(query, WORDS("read-tree", "HEAD"), NULL);
 	string_vec left = query_in_tree(query, "HEAD", NULL);
@@ -78,7 +126,8 @@ static int check_out_the_rest(const struct git_query *query, const char *what)
 		code = run_shown(query, WORDS("update-index", "--skip-worktree", "--"),
 				 (char *const *)left.items);
 	if (code == 0)
-		code = run_shown(query, WORDS("checkout", "-qf", "--no-recurse-submodules"), NULL);
+		code = run_shown(query, WORDS("reset", "-q", "--hard", "--no-recurse-submodules"),
+				 NULL);
 	for (size_t i = 0; code == 0 && i < count; i++)
 		warnx("%s may not be made in this sandbox, so the %s lacks it, and marks it "
 		      "skip-worktree",
@@ -86,7 +135,7 @@ static int check_out_the_rest(const struct git_query *query, const char *what)
 	if (code == 0 && count > 0)
 		warnx("to get a file that you trust, run `git update-index --no-skip-worktree FILE "
 		      "&& git restore FILE` outside the sandbox");
-	return code;
+	return code == 0 ? run_hook(query, hook, head) : code;
 }
 
 static int clone_submodules(const struct git_query *query)
@@ -111,7 +160,12 @@ static int take_clone(struct git_call *call)
 	const bool *has = query.options.has;
 	if (has['n'] || query.options.count == 0)
 		return GO_ON;
-	query.top = locate_new(&query, name_clone(&query));
+	char *const *operands = query.options.operands;
+	const char *name = operands[1] ?: name_clone(&query, operands[0]);
+	query.top = locate_new(&query, name);
+	/* git is about to refuse, and nothing here may be reset. */
+	if (access(query_format(&query, "%s/.git", query.top), F_OK) == 0)
+		return GO_ON;
 	git_hooks_find(&query);
 	if (!holds_protected(&query) && (has['P'] || query.hooks.names.count == 0))
 		return GO_ON;
@@ -120,11 +174,11 @@ static int take_clone(struct git_call *call)
 				     "clone --sparse could not leave out the files that may not be "
 				     "made here, so nothing was changed",
 				     "clone into a new directory, or without --sparse");
-	int code = run_shown(&query, WORDS("clone", "--no-checkout"), query.line->words + 1);
+	int code = run_without_checkout(&query, operands[1] ? NULL : name);
 	if (code != 0)
 		return code;
 	enter(&query, &within);
-	code = check_out_the_rest(&query, "clone");
+	code = check_out_the_rest(&query, "clone", query_git_path(&query, POST_CHECKOUT));
 	return code == 0 && has[RECURSE] && query_revision(&query, "HEAD")
 		       ? clone_submodules(&query)
 		       : code;
@@ -152,12 +206,18 @@ int git_add_worktree(const struct git_call *call)
 	git_hooks_find_for_new(&query);
 	if (query.hooks.names.count == 0 || !git_hooks_refuse_any(&query, find_start(&query)))
 		return GO_ON;
-	int code =
-		run_shown(&query, WORDS("worktree", "add", "--no-checkout"), query.line->words + 2);
+	const char *sparse = query_text(&query, WORDS("config", "--bool", "core.sparseCheckout"));
+	if (sparse && strcmp(sparse, "true") == 0)
+		return launch_refuse(call->guard,
+				     "a sparse worktree could not leave out the hooks that may not "
+				     "be made here, so nothing was changed",
+				     ASK_A_PERSON);
+	const char *hook = query_git_path(&query, POST_CHECKOUT);
+	int code = run_without_checkout(&query, NULL);
 	if (code != 0)
 		return code;
 	enter(&query, &within);
-	return check_out_the_rest(&query, "worktree");
+	return check_out_the_rest(&query, "worktree", hook);
 }
 
 /* clang-format off */

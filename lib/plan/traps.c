@@ -274,8 +274,7 @@ static int add_git_root(struct plan *plan, const char *path, struct error *err)
 
 static int add_survey(struct plan *plan, const struct git_survey *survey, struct error *err)
 {
-	if ((survey->protects_all && add_git_root(plan, survey->project, err) < 0) ||
-	    git_relative_add(&plan->traps.relative, &plan->arena, survey, err) < 0)
+	if (survey->protects_all && add_git_root(plan, survey->project, err) < 0)
 		return -1;
 	VEC_EACH (shared, &survey->shared)
 		if (add_git_root(plan, *shared, err) < 0)

@@ -3,18 +3,13 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "plan/git/config.h"
+#include "plan/git/files.h"
 #include "plan/traps.h"
 #include "traps/content.h"
 
 #include <fcntl.h>
 
 #define POINTER "gitdir: "
-
-static bool holds(int dir, const char *name)
-{
-	struct stat st;
-	return fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) == 0;
-}
 
 /* What is named .git counts even while it is incomplete, since `git init` would complete it. */
 bool is_git_dir(struct inspector *inspector, const char *path)
@@ -24,10 +19,7 @@ bool is_git_dir(struct inspector *inspector, const char *path)
 	AUTO_CLOSE int dir = unlock_open(&inspector->unlocked, path, false);
 	if (dir < 0)
 		return errno == EBUSY;
-	if (holds(dir, "HEAD"))
-		return holds(dir, "commondir") || (holds(dir, "objects") && holds(dir, "refs"));
-	/* A linked worktree's repository needs no HEAD of its own. */
-	return holds(dir, "worktrees") && holds(dir, "objects") && holds(dir, "refs");
+	return git_dir_is_whole(dir);
 }
 
 static int keep(struct inspector *inspector, const struct item *item, struct error *err)
@@ -136,7 +128,7 @@ static int clean_config(struct inspector *inspector, const struct item *item, co
 	/* With this extension a linked worktree reads the value too, from its own directory. git
 	 * turns it on just before it moves the value to config.worktree. */
 	bool shared = strcasestr(text, "worktreeConfig") &&
-		      (inspector->last_look || holds(item->dir, "worktrees"));
+		      (inspector->last_look || git_dir_holds(item->dir, "worktrees"));
 	bool allowed = value && !shared && is_own_work_tree(inspector, item, value);
 	return content_clean_git_config(text, size, allowed ? value : NULL, out);
 }
@@ -231,7 +223,7 @@ int check_too_deep(struct inspector *inspector, struct item *item, struct error 
 		char shown[PATH_MAX];
 		text_cut(shown, sizeof(shown), "%.100s.../%s", item->path, names[i]);
 		struct item name = { shown, names[i], .dir = dir };
-		if (holds(dir, names[i]) && item_set_aside(inspector, &name, err) < 0)
+		if (git_dir_holds(dir, names[i]) && item_set_aside(inspector, &name, err) < 0)
 			return -1;
 	}
 	return keep(inspector, item, err);

@@ -226,6 +226,11 @@ MUST_CHECK int settings_look(struct inspector *inspector, struct error *err);
 MUST_CHECK int relative_hooks_inspect(struct inspector *inspector, const char *path,
 				      enum change change, struct error *err);
 
+/* Inspects all that they name in TREE, which the sandbox has made a work tree or a git directory.
+ */
+MUST_CHECK int relative_hooks_inspect_all(struct inspector *inspector, const char *tree,
+					  enum change change, struct error *err);
+
 /* copies.c */
 
 /* Whether ITEM is a copy of its trap's original, as that is or was. */

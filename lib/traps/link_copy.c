@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "plan/late.h"
+#include "traps/share_history.h"
 #include "traps/share_writes.h"
 
 #include <stdint.h>
@@ -90,6 +91,7 @@ static int make_copy(const struct link_pass *pass, int dir, int file, struct sta
 		return -1;
 	/* Or the sandbox could have a file of its own pass for a new one of the owner's. */
 	share_writes_note(&identity);
+	share_history_add(&identity);
 	return take_fd(&copy);
 }
 

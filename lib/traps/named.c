@@ -260,6 +260,10 @@ static int add_obeyed(struct inspector *inspector, struct git_survey *survey, st
 {
 	if (git_survey_settings(survey) < 0 || settings_add_survey(inspector, survey, err) < 0)
 		return -1;
+	if (inspector->relative.incomplete && !inspector->plan->traps.relative.incomplete)
+		return fail(err, "remove some, or give them absolute paths",
+			    "git's settings name over %d hooks and scripts by a relative path",
+			    GIT_RELATIVE_LIMIT);
 	VEC_EACH (path, &survey->obeyed)
 		if (add_ways(inspector, survey->plan, (struct trap_name){ *path, .by_git = true },
 			     err) < 0)

@@ -7,9 +7,10 @@
 #include "plan/late.h"
 #include "plan/traps.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
-/* A work tree, and one of the paths in it. */
+/* A work tree or a git directory, and one of the paths in it. */
 struct place {
 	struct inspector *inspector;
 	const struct git_hooks *hooks;
@@ -28,29 +29,45 @@ static bool has_hosts_config(const struct inspector *inspector, const char *git_
 	return record && !record->gone && record->standing <= STANDING_ACCEPTED;
 }
 
-/* Fills the place's main tree. Returns 1 if the setting holds in its tree, or 0, or -1. */
-static int applies(struct place *place, struct error *err)
+/* Turns the git directory DIR into its repository's, and returns whether that is the host's. */
+static bool find_hosts_repository(const struct inspector *inspector, char dir[PATH_MAX])
+{
+	char above[PATH_MAX];
+	memcpy(above, dir, sizeof(above));
+	if (path_cut_name(above) && strcmp(path_name(above), "worktrees") == 0 &&
+	    path_cut_name(above))
+		memcpy(dir, above, sizeof(above));
+	return has_hosts_config(inspector, dir);
+}
+
+static int applies_to_tree(struct place *place, struct error *err)
 {
 	char path[PATH_MAX];
 	char dir[PATH_MAX];
 	AUTO_ITEM struct item dot_git = { .path = path };
-	place->main[0] = '\0';
 	int found = text_format(path, sizeof(path), "%s/.git", place->tree) < 0
 			    ? 0
 			    : item_open(place->inspector, &dot_git, err);
 	if (found <= 0 || S_ISDIR(dot_git.mode) ||
 	    repository_read_pointer(place->inspector, &dot_git, dir) <= 0)
 		return found <= 0 ? found : place->global;
-	char above[PATH_MAX];
-	memcpy(above, dir, sizeof(above));
-	bool linked = path_cut_name(above) && strcmp(path_name(above), "worktrees") == 0 &&
-		      path_cut_name(above);
-	char *repository = linked ? above : dir;
-	if (!has_hosts_config(place->inspector, repository))
+	if (!find_hosts_repository(place->inspector, dir))
 		return place->global;
-	if (strcmp(path_name(repository), ".git") == 0 && path_cut_name(repository))
-		memcpy(place->main, repository, sizeof(place->main));
+	if (strcmp(path_name(dir), ".git") == 0 && path_cut_name(dir))
+		memcpy(place->main, dir, sizeof(place->main));
 	return 1;
+}
+
+/* Fills the place's main tree. Returns 1 if the setting holds in its tree, or 0, or -1. */
+static int applies(struct place *place, struct error *err)
+{
+	char dir[PATH_MAX];
+	place->main[0] = '\0';
+	int result = applies_to_tree(place, err);
+	memcpy(dir, place->tree, sizeof(dir));
+	return result == 0 ? is_git_dir(place->inspector, dir) &&
+				     (place->global || find_hosts_repository(place->inspector, dir))
+			   : result;
 }
 
 /* As in the host's own work trees. */
@@ -70,7 +87,17 @@ static int refuse_tree(const struct place *place, struct error *err)
 {
 	char path[PATH_MAX];
 	text_cut(path, sizeof(path), "%s/.git", place->tree);
-	return path_set_aside(place->inspector, path, err);
+	if (path_set_aside(place->inspector, path, err) < 0)
+		return -1;
+	text_cut(path, sizeof(path), "%s/HEAD", place->tree);
+	return is_git_dir(place->inspector, place->tree)
+		       ? path_set_aside(place->inspector, path, err)
+		       : 0;
+}
+
+static bool is_sample(const struct place *place, const char *path, mode_t mode)
+{
+	return !place->hooks->is_program && S_ISREG(mode) && fnmatch("*.sample", path, 0) == 0;
 }
 
 /* With IS_WAY, only a symlink at PATH matters. */
@@ -82,7 +109,8 @@ static int judge(const struct place *place, const char *path, bool is_way, struc
 				  .existed = true };
 	AUTO_ITEM struct item item = { path, .change = place->change, .trap = &trap };
 	if (is_covered(place, path) ||
-	    (lstat(path, &st) == 0 ? S_ISDIR(st.st_mode) : errno == ENOENT))
+	    (lstat(path, &st) == 0 ? S_ISDIR(st.st_mode) || is_sample(place, path, st.st_mode)
+				   : errno == ENOENT))
 		return 0;
 	/* It may be a secret of the host's, which under another name would not be hidden. */
 	if (place->inspector->blames_sandbox && !late_is_writable(place->inspector->plan, path))
@@ -181,23 +209,55 @@ static int makes_tree(struct inspector *inspector, const char *path, enum change
 	return found <= 0 ? found : item_author(inspector, &head) == AUTHOR_SANDBOX;
 }
 
-int relative_hooks_inspect(struct inspector *inspector, const char *path, enum change change,
-			   struct error *err)
+/* With PATH, judges that by each setting; without, all that each names in TREE. */
+static int apply_each(struct inspector *inspector, const char *tree, const char *path,
+		      enum change change, struct error *err)
 {
 	const struct git_relative *relative = &inspector->relative;
 	size_t globals = relative->global.count;
-	/* After a kill, the new plan has the names of all work trees. */
-	if (globals + relative->own.count == 0 || inspector->recovering)
-		return 0;
 	struct place place = { inspector, .change = change };
-	int result = makes_tree(inspector, path, change, place.tree, err);
-	bool whole = inspector->blames_sandbox = result > 0;
+	int result = 0;
+	text_cut(place.tree, sizeof(place.tree), "%s", tree);
 	for (size_t i = 0; result >= 0 && i < globals + relative->own.count; i++) {
 		place.global = i < globals;
 		place.hooks = place.global ? &relative->global.items[i]
 					   : &relative->own.items[i - globals];
-		result = whole ? judge_all(&place, err) : inspect_by(&place, path, err);
+		result = path ? inspect_by(&place, path, err) : judge_all(&place, err);
 	}
-	inspector->blames_sandbox = false;
 	return result < 0 ? -1 : 0;
+}
+
+/* After a kill, the new plan has the names of all work trees. */
+static bool has_work(const struct inspector *inspector)
+{
+	return inspector->relative.global.count + inspector->relative.own.count > 0 &&
+	       !inspector->recovering;
+}
+
+int relative_hooks_inspect_all(struct inspector *inspector, const char *tree, enum change change,
+			       struct error *err)
+{
+	if (!has_work(inspector))
+		return 0;
+	inspector->blames_sandbox = true;
+	int result = apply_each(inspector, tree, NULL, change, err);
+	inspector->blames_sandbox = false;
+	return result;
+}
+
+int relative_hooks_inspect(struct inspector *inspector, const char *path, enum change change,
+			   struct error *err)
+{
+	char tree[PATH_MAX];
+	if (!has_work(inspector))
+		return 0;
+	int made = makes_tree(inspector, path, change, tree, err);
+	if (made <= 0)
+		return made < 0 ? -1 : apply_each(inspector, "", path, change, err);
+	if (relative_hooks_inspect_all(inspector, tree, change, err) < 0)
+		return -1;
+	text_cut(tree, sizeof(tree), "%s", path);
+	path_cut_name(tree);
+	return is_named(path, "HEAD") ? relative_hooks_inspect_all(inspector, tree, change, err)
+				      : 0;
 }

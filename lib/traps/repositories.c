@@ -138,14 +138,17 @@ static int inspect_all_parts(struct inspector *inspector, const char *dir, const
 {
 	AUTO_ITEM struct item item = { last, .change = change };
 	int result = item_open(inspector, &item, err);
-	inspector->blames_sandbox = result <= 0 || item_author(inspector, &item) == AUTHOR_SANDBOX;
+	bool by_sandbox = result <= 0 || item_author(inspector, &item) == AUTHOR_SANDBOX;
+	inspector->blames_sandbox = by_sandbox;
 	for (size_t i = 0; result >= 0 && i < ARRAY_SIZE(parts); i++) {
 		char path[PATH_MAX];
 		if (text_format(path, sizeof(path), "%s/%s", dir, parts[i].name) == 0)
 			result = inspect_part(inspector, path, &parts[i], change, err);
 	}
 	inspector->blames_sandbox = false;
-	return result < 0 ? -1 : 0;
+	if (result < 0)
+		return -1;
+	return by_sandbox ? relative_hooks_inspect_all(inspector, dir, change, err) : 0;
 }
 
 /* PATH is on the way from a ".git" of the host's to its directory. */

@@ -1,9 +1,11 @@
 #include "traps/share_history.h"
 
+#include "base/arena.h"
 #include "base/clock.h"
 #include "base/scope.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <sys/stat.h>
@@ -21,6 +23,12 @@ static struct {
 } header;
 static _Atomic int64_t count = -1;
 static int history = -1;
+static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
+/* A planner copies hard links while the last watcher still has the file. */
+static struct arena early_arena;
+static VEC(uint64_t) early;
+static bool is_open;
+static bool has_lost;
 
 static uint64_t entry_of(const struct identity *file)
 {
@@ -39,6 +47,17 @@ static bool write_header(int64_t entries)
 	return pwrite(history, &header, sizeof(header), 0) == sizeof(header);
 }
 
+static void append(uint64_t entry)
+{
+	static uint64_t last;
+	if (count < 0 || entry == last)
+		return;
+	last = entry;
+	bool added = count < ENTRY_LIMIT &&
+		     pwrite(history, &entry, sizeof(entry), offset_of(count)) == sizeof(entry);
+	count = added ? count + 1 : -1;
+}
+
 void share_history_open(int dir)
 {
 	struct stat st;
@@ -54,20 +73,28 @@ void share_history_open(int dir)
 		header.count = 0;
 	}
 	int64_t entries = header.count;
-	if (write_header(-1))
+	/* An old header must not stay, and say that the list is whole. */
+	if (write_header(-1) && !has_lost)
 		count = entries;
+	else
+		(void)!ftruncate(history, 0);
+	pthread_mutex_lock(&adding);
+	VEC_EACH (entry, &early)
+		append(*entry);
+	arena_free(&early_arena);
+	is_open = true;
+	pthread_mutex_unlock(&adding);
 }
 
 void share_history_add(const struct identity *file)
 {
-	static uint64_t last;
-	uint64_t entry = entry_of(file);
-	if (count < 0 || entry == last)
-		return;
-	last = entry;
-	bool added = count < ENTRY_LIMIT &&
-		     pwrite(history, &entry, sizeof(entry), offset_of(count)) == sizeof(entry);
-	count = added ? count + 1 : -1;
+	struct error ignored;
+	pthread_mutex_lock(&adding);
+	if (is_open)
+		append(entry_of(file));
+	else
+		has_lost |= vec_add(&early_arena, &early, &ignored, entry_of(file)) < 0;
+	pthread_mutex_unlock(&adding);
 }
 
 bool share_history_lacks(const struct identity *file)

@@ -8,11 +8,12 @@
 /* DIR is out of the sandbox's reach. After a failure here or below, nothing is known. */
 void share_history_open(int dir);
 
-/* The sandbox has closed FILE, which it had open for writing. For one thread. */
+/* The sandbox has closed FILE, which it had open for writing; or FILE is a copy of one that it may
+ * have. Any thread may call this, also before the list is open. */
 void share_history_add(const struct identity *file);
 
 /* Whether FILE is known not to be listed. */
 bool share_history_lacks(const struct identity *file);
 
-/* Call once each close so far has been added, and that thread has ended. */
+/* Call once each close so far has been added, and no thread adds more. */
 void share_history_close(void);

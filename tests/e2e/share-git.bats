@@ -234,6 +234,24 @@ is_clean() {
 	inside 'git worktree add -qd /tmp/elsewhere && test -L /tmp/elsewhere/.githooks/pre-commit'
 }
 
+@test "such a worktree runs post-checkout as git would, and a sparse one is refused" {
+	commit_hooks
+	owner 'git config core.hooksPath .githooks
+		echo "echo \$PWD \$* \$GIT_DIR" >.githooks/post-checkout && chmod +x .githooks/post-checkout'
+	share_in_policy
+	run -0 inside 'git worktree add -q --checkout tree old'
+	[[ ${lines[-1]} == "$APP/tree $(printf %040d 0) $(owner 'git rev-parse old') 1" ]]
+	run -126 inside 'git -c core.sparseCheckout=true worktree add -d sparse old'
+	output_has 'a sparse worktree could not leave out the hooks'
+}
+
+@test "a clone by a path that ends with a slash leaves the owner's uncommitted work alone" {
+	owner 'echo edited >file && touch new && git add new'
+	share_in_policy
+	inside 'git clone -q . /tmp/up && git clone -q ../../../tmp/up/'
+	[[ $(owner 'git status --porcelain') == $' M file\nA  new\n?? up/' && -e $APP/up/file ]]
+}
+
 @test "in its worktree the account cannot switch to other hooks than the owner's, and can to those" {
 	commit_hooks
 	owner 'git config core.hooksPath .githooks'
@@ -255,6 +273,15 @@ is_clean() {
 	run -0 inside 'git clone -q . clone'
 	output_has '.githooks/pre-push may not be made in this sandbox, so the clone lacks it'
 	is_clean clone
+	inside 'mkdir from && git clone -q --bare . from/one.git && git clone -q . from/two && git bundle create -q from/three.bundle --all
+		git clone -q --bare . from/four && mkdir to'
+	for source in one.git/ two/.git three.bundle four//; do
+		inside "cd to && git clone -q ../from/$source"
+	done
+	for name in one two three four; do
+		[[ -e $APP/to/$name/file ]]
+		is_clean to/$name
+	done
 	inside 'git clone -q . ~/clone && test -e ~/clone/.githooks/pre-push && rm -rf ~/clone'
 }
 
@@ -400,14 +427,42 @@ is_clean() {
 	cannot_write first/lint second/.githooks/pre-commit
 }
 
-@test "a thousand relative scripts are all watched, and more are refused" {
+@test "a thousand relative scripts are all watched, and with more the share is read-only" {
 	owner 'seq -f "[filter \"f\"]clean = tools/%g" 1000 >>.git/config'
 	share_in_policy
 	inside 'git worktree add -q tree && mkdir tree/tools && echo planted | tee tree/tools/{1000,1001}'
 	settle
 	[[ $(set_aside) == tree/tools/1000 ]]
+	inside 'mkdir -p .git/modules/x && printf "[core]\nfsmonitor = a/b\n" >.git/modules/x/config'
 	stop_sandbox
-	owner 'git config core.fsmonitor tools/watch'
-	run ! as_agent true
-	output_has "git's settings name more than 1000 hooks and scripts by a relative path"
+	cannot_write file
+	run warden check
+	output_has "git's settings name over 1000 hooks and scripts by a relative path, so $APP is read-only"
+}
+
+@test "the account cannot choose which file of the closed home is read as settings" {
+	owner 'git config -f ~/work.conf core.fsmonitor private/name'
+	share_in_policy
+	inside 'mkdir -p .git/modules/x && git config -f .git/modules/x/config include.path /home/plain/work.conf
+		git init -q ~/own && git -C ~/own config include.path /home/plain/work.conf
+		git config -f .gitmodules submodule.own.path ~/own'
+	stop_sandbox
+	run -1 inside 'grep -c private/name /run/warden/paths'
+	output_is 0
+	owner 'git config include.path "~/work.conf"'
+	wait_for inside 'grep -q private/name /run/warden/paths'
+}
+
+@test "a push runs hooks in the git directory, so a relative path is watched there too" {
+	owner 'git config core.hooksPath .githooks && git config --global core.fsmonitor tools/watch
+		git config --global init.templateDir hooks'
+	share_in_policy
+	inside 'git worktree add -q tree && git init -q --bare own.git && mkdir -p {.git,.git/worktrees/tree,own.git}/.githooks
+		mkdir -p ready/{tools,objects} own.git/tools
+		echo planted | tee {.git/worktrees/tree,own.git}/.githooks/update {ready,own.git}/tools/watch >ready/HEAD
+		echo planted >.git/.githooks/update || true'
+	settle
+	inside 'mkdir ready/refs'
+	settle
+	[[ $(set_aside) == '.git/.githooks .git/worktrees/tree/.githooks/update own.git/tools/watch ready/tools/watch' ]]
 }

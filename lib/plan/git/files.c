@@ -48,6 +48,22 @@ bool git_is_foreign(const struct git_survey *survey, const char *path)
 	return st.st_uid != survey->plan->policy.account.uid;
 }
 
+bool git_dir_holds(int dir, const char *name)
+{
+	struct stat st;
+	return fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+bool git_dir_is_whole(int dir)
+{
+	if (git_dir_holds(dir, "HEAD"))
+		return git_dir_holds(dir, "commondir") ||
+		       (git_dir_holds(dir, "objects") && git_dir_holds(dir, "refs"));
+	/* A linked worktree's repository needs no HEAD of its own. */
+	return git_dir_holds(dir, "worktrees") && git_dir_holds(dir, "objects") &&
+	       git_dir_holds(dir, "refs");
+}
+
 const char *git_join(struct git_survey *survey, const char *dir, const char *name)
 {
 	if (git_spend(survey, PATH_COST + strlen(dir) + strlen(name)) < 0)

@@ -20,6 +20,11 @@ MUST_CHECK int git_spend(struct git_survey *survey, size_t cost);
  */
 bool git_is_foreign(const struct git_survey *survey, const char *path);
 
+bool git_dir_holds(int dir, const char *name);
+
+/* Whether git would take DIR, by what it holds, for a git directory. */
+bool git_dir_is_whole(int dir);
+
 /* NAME relative to DIR, unless it is absolute. */
 MUST_CHECK const char *git_join(struct git_survey *survey, const char *dir, const char *name);
 

@@ -141,6 +141,27 @@ static int survey_nested(struct git_survey *outer)
 	return 0;
 }
 
+/* With one that is not watched for, no project is safe: any could get a work tree that obeys it. */
+static int add_relative(struct plan *plan, struct error *err)
+{
+	struct git_relative *relative = &plan->traps.relative;
+	for (const struct git_survey *survey = plan->survey; survey && !relative->incomplete;
+	     survey = survey->next)
+		if (git_relative_add(relative, &plan->arena, survey, err) < 0)
+			return -1;
+	for (struct git_survey *survey = plan->survey; survey && relative->incomplete;
+	     survey = survey->next)
+		if (survey->protects_all &&
+		    (git_note(survey, &survey->obeyed, survey->project) < 0 ||
+		     (!survey->nested &&
+		      plan_warn(plan, NULL, err,
+				"git's settings name over %d hooks and scripts by a relative path, "
+				"so %s is read-only; look for an oversized config in .git/modules",
+				GIT_RELATIVE_LIMIT, survey->project) < 0)))
+			return -1;
+	return 0;
+}
+
 int git_projects_survey(struct plan *plan, struct error *err)
 {
 	for (struct git_survey *survey = plan->survey; survey; survey = survey->next) {
@@ -153,5 +174,5 @@ int git_projects_survey(struct plan *plan, struct error *err)
 	     survey = survey->next)
 		if (survey_nested(survey) < 0)
 			return -1;
-	return 0;
+	return add_relative(plan, err);
 }

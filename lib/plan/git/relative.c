@@ -6,10 +6,8 @@
 
 #include <string.h>
 
-/* Each is compared with every new file's path. */
-#define PATH_LIMIT 1000
-
-static int add(git_hooks_vec *list, struct arena *arena, struct git_hooks hooks, struct error *err)
+static int add(struct git_relative *relative, git_hooks_vec *list, struct arena *arena,
+	       struct git_hooks hooks, struct error *err)
 {
 	char path[PATH_MAX];
 	if (hooks.written[0] == '/' || text_format(path, sizeof(path), "/%s", hooks.written) < 0)
@@ -21,10 +19,10 @@ static int add(git_hooks_vec *list, struct arena *arena, struct git_hooks hooks,
 	VEC_EACH (known, list)
 		if (known->is_program == hooks.is_program && strcmp(known->written, path) == 0)
 			return 0;
-	if (list->count == PATH_LIMIT)
-		return fail(err, "remove some, or give them absolute paths",
-			    "git's settings name more than %d hooks and scripts by a relative path",
-			    PATH_LIMIT);
+	if (list->count == GIT_RELATIVE_LIMIT) {
+		relative->incomplete = true;
+		return 0;
+	}
 	hooks.written = arena_copy(arena, path, err);
 	return hooks.written ? vec_add(arena, list, err, hooks) : -1;
 }
@@ -33,8 +31,8 @@ int git_relative_add(struct git_relative *relative, struct arena *arena,
 		     const struct git_survey *survey, struct error *err)
 {
 	for (size_t i = 0; i < survey->hooks.count; i++)
-		if (add(i < survey->own_hooks ? &relative->own : &relative->global, arena,
+		if (add(relative, i < survey->own_hooks ? &relative->own : &relative->global, arena,
 			survey->hooks.items[i], err) < 0)
-			return fail_context(err, "cannot protect %s", survey->project);
+			return -1;
 	return 0;
 }

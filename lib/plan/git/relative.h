@@ -11,8 +11,12 @@ struct git_survey;
 struct git_relative {
 	git_hooks_vec global;
 	git_hooks_vec own; /* from the settings of the host's repositories */
+	bool incomplete;   /* there are more than the limit */
 };
 
-/* Adds those that SURVEY has found, in ARENA. Fails if there are too many to watch. */
+/* Each is compared with every new file's path. */
+#define GIT_RELATIVE_LIMIT 1000
+
+/* Adds those that SURVEY has found, in ARENA. */
 MUST_CHECK int git_relative_add(struct git_relative *relative, struct arena *arena,
 				const struct git_survey *survey, struct error *err);

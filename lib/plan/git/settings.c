@@ -14,7 +14,8 @@
 
 struct config_file {
 	struct git_survey *survey;
-	const char *dir; /* what its relative paths start from */
+	const char *dir;   /* what its relative paths start from */
+	string_vec *queue; /* the files to read with it */
 };
 
 /* Expands "~" and "~NAME". */
@@ -52,7 +53,7 @@ static int add_include(const struct config_file *file, const char *value)
 	if (!path || git_note(survey, &survey->obeyed, path) < 0 ||
 	    git_note(survey, &survey->apart, path) < 0)
 		return -1;
-	return git_note(survey, &survey->configs, path) < 0 ? -1 : 0;
+	return git_note(survey, file->queue, path) < 0 ? -1 : 0;
 }
 
 static int note_hooks(const struct config_file *file, const char *value, bool is_program)
@@ -123,7 +124,21 @@ static int ask_owner(struct git_survey *survey, const char *path, const struct r
 	return owner ? add_owners(survey, owner) : 0;
 }
 
-static int read_file(struct git_survey *survey, const char *path, bool included)
+/* Whether the account cannot have chosen what the settings PATH include. In a share the watcher
+ * sees to that, but only in a whole git directory. */
+static bool is_owners(const struct git_survey *survey, const char *path)
+{
+	char real[PATH_MAX];
+	if (!realpath(path, real))
+		return false;
+	if (git_is_foreign(survey, real))
+		return true;
+	AUTO_CLOSE int dir = file_open_parent(real, O_PATH);
+	return shares_hold(survey->plan, real) && strcmp(path_name(real), path_name(path)) == 0 &&
+	       git_dir_is_whole(dir);
+}
+
+static int read_file(struct git_survey *survey, string_vec *queue, const char *path, bool included)
 {
 	struct resolved found;
 	struct stat st;
@@ -137,21 +152,27 @@ static int read_file(struct git_survey *survey, const char *path, bool included)
 		git_read_direct(survey, is_file ? found.path : NULL, GIT_FILE_LIMIT, &st);
 	if (!text)
 		return -1;
+	bool follows = survey->plan->policy.use == POLICY_ACCOUNT && queue == &survey->configs;
 	if (!text[0])
-		return ask_owner(survey, path, &found, included);
-	if (included && resolved_add_landmarks(survey->plan, &found, true, survey->err) < 0)
+		return follows ? ask_owner(survey, path, &found, included) : 0;
+	if (follows && included &&
+	    resolved_add_landmarks(survey->plan, &found, true, survey->err) < 0)
 		return -1;
 	path_cut_name(dir);
-	return git_config_each(text, on_setting, &(struct config_file){ survey, dir });
+	return git_config_each(text, on_setting, &(struct config_file){ survey, dir, queue });
 }
 
 int git_settings_read(struct git_survey *survey, const char *path)
 {
-	size_t first = survey->configs.count;
-	if (!path || git_note(survey, &survey->configs, path) < 0)
+	if (!path)
 		return -1;
-	for (size_t next = first; next < survey->configs.count; next++)
-		if (read_file(survey, survey->configs.items[next], next > first) < 0)
+	bool doubted = survey->plan->policy.use == POLICY_ACCOUNT && !is_owners(survey, path);
+	string_vec *queue = doubted ? &survey->doubted : &survey->configs;
+	size_t first = queue->count;
+	if (git_note(survey, queue, path) < 0)
+		return -1;
+	for (size_t next = first; next < queue->count; next++)
+		if (read_file(survey, queue, queue->items[next], next > first) < 0)
 			return -1;
 	return 0;
 }
@@ -220,12 +241,12 @@ static int add_hooks(struct git_survey *survey, const char *tree)
 	return 0;
 }
 
-/* Hooks run at the top of a work tree, or in the repository if it has none. */
+/* Hooks run at the top of a work tree; but in the git directory if it has none, or is pushed to. */
 int git_settings_find_hooks(struct git_survey *survey)
 {
-	const char *first = survey->dirs.count > 0 ? survey->dirs.items[0] : "";
-	if (strcmp(first, survey->project) == 0 && add_hooks(survey, first) < 0)
-		return -1;
+	VEC_EACH (dir, &survey->dirs)
+		if (add_hooks(survey, *dir) < 0)
+			return -1;
 	VEC_EACH (tree, &survey->trees)
 		if (add_hooks(survey, tree->path) < 0)
 			return -1;

@@ -36,7 +36,8 @@ struct git_survey {
 	string_vec repositories;    /* those among them that have a config of their own */
 	string_vec obeyed;          /* .git files, included files, hooks elsewhere */
 	string_vec configs;         /* the files that were read as configuration */
-	string_vec apart;           /* those of them that are included, or global */
+	string_vec doubted;         /* more, which the account may have written or chosen */
+	string_vec apart;           /* those of either that are included, or global */
 	string_vec shared;          /* the repository outside the project that is granted, if any */
 	string_vec branches;        /* the files of other branches */
 	git_hooks_vec hooks;
