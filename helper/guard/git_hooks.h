@@ -8,6 +8,9 @@
 void git_hooks_find(struct git_query *query);
 void git_hooks_find_for_new(struct git_query *query);
 
+/* Whether PATH is such a hook or script. */
+bool git_hooks_hold(const struct git_query *query, const char *path);
+
 /* Whether PATH, as the revision TREE has it, would be set aside. */
 bool git_hooks_refuse(const struct git_query *query, const char *tree, const char *path);
 

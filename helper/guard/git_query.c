@@ -220,6 +220,8 @@ enum guard_access query_access_at(const struct git_query *query, const char *ful
 	return since ? GUARD_READ_ONLY : planned;
 }
 
+#define ANY_TREE ""
+
 /* TREE, unless it is NULL, is the revision that the paths would be checked out from. */
 static string_vec paths_from(const struct git_query *query, const char *tree,
 			     const char *const *words, char *const *paths)
@@ -228,7 +230,8 @@ static string_vec paths_from(const struct git_query *query, const char *tree,
 	string_vec found = { 0 };
 	for (char *path = answer.text; path < answer.text + answer.size; path += strlen(path) + 1)
 		if (path[0] && (query_access(query, path) != GUARD_WRITABLE ||
-				(tree && git_hooks_refuse(query, tree, path))))
+				(tree && (*tree ? git_hooks_refuse(query, tree, path)
+						: git_hooks_hold(query, path)))))
 			query_add_word(query->arena, &found, path);
 	return found;
 }
@@ -266,10 +269,10 @@ string_vec query_in_commits(const struct git_query *query, const char *const *wa
 			       strcmp(*revisions, "-") == 0 ? "@{-1}" : *revisions);
 	query_add_word(query->arena, &more, "--");
 	query_add_word(query->arena, &more, NULL);
-	return query_paths(query,
-			   WORDS("-c", "diff.relative=false", "log", "--no-show-signature",
-				 "--root", "--format=", NAMES_ONLY),
-			   (char *const *)more.items);
+	return paths_from(query, ANY_TREE,
+			  WORDS("-c", "diff.relative=false", "log", "--no-show-signature", "--root",
+				"--format=", NAMES_ONLY),
+			  (char *const *)more.items);
 }
 
 string_vec query_staged(const struct git_query *query, const char *tree, char *const *paths)

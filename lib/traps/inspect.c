@@ -206,7 +206,7 @@ int judge_trap(struct inspector *inspector, const struct item *item, struct erro
 					: item_accept(inspector, item, err);
 }
 
-int inspect_trap(struct inspector *inspector, struct item *item, struct error *err)
+static int inspect_trap(struct inspector *inspector, struct item *item, struct error *err)
 {
 	int found = item_open(inspector, item, err);
 	if (found <= 0 || (item->trap->kind == TRAP_PARENT && !S_ISLNK(item->mode)))

@@ -53,6 +53,7 @@ struct followed_files {
 
 struct copy {
 	const char *original;
+	bool is_link;
 	struct bytes text;
 };
 
@@ -72,6 +73,7 @@ struct inspector {
 	bool recovering;
 	bool last_look;      /* at what the sandbox leaves */
 	bool blames_sandbox; /* for all that no record says is the host's */
+	bool host_mends;     /* the git directory being inspected, as an undo does */
 	struct journal_times times;
 	long long drained_ns; /* all that happened before has been inspected */
 	long long quiet_ns;   /* nothing that is still to be inspected happened before */
@@ -114,8 +116,7 @@ int inspect(void *arg, const char *path, bool is_dir, enum change change, struct
 bool inspect_wants(void *arg, const char *path);
 int inspect_losses(void *arg, struct error *err);
 
-/* The part of inspect for an ITEM that has a trap. The first opens it, and calls the second. */
-MUST_CHECK int inspect_trap(struct inspector *inspector, struct item *item, struct error *err);
+/* The part of inspect for an ITEM that is open, and has a trap. */
 MUST_CHECK int judge_trap(struct inspector *inspector, const struct item *item, struct error *err);
 
 bool trap_matches(const struct trap_name *trap, const char *path);

@@ -13,7 +13,7 @@
 /* A work tree or a git directory, and one of the paths in it. */
 struct place {
 	struct inspector *inspector;
-	const struct git_hooks *hooks;
+	struct git_hooks hooks;
 	bool global;
 	enum change change;
 	char tree[PATH_MAX];
@@ -97,7 +97,42 @@ static int refuse_tree(const struct place *place, struct error *err)
 
 static bool is_sample(const struct place *place, const char *path, mode_t mode)
 {
-	return !place->hooks->is_program && S_ISREG(mode) && fnmatch("*.sample", path, 0) == 0;
+	return !place->hooks.is_program && S_ISREG(mode) && fnmatch("*.sample", path, 0) == 0;
+}
+
+static int judge_all(struct place *place, struct error *err);
+
+/* The hook ITEM is a symlink. It may be a copy only if it leads where its original does, or to a
+ * file of the work tree that is then watched as a script is. */
+static int judge_link(const struct place *place, struct item *item, struct trap_name *trap,
+		      struct error *err)
+{
+	struct inspector *inspector = place->inspector;
+	struct git_relative *relative = &inspector->relative;
+	char text[PATH_MAX] = "";
+	char target[PATH_MAX];
+	bool within = readlinkat(item->dir, item->name, text, sizeof(text) - 1) > 0 &&
+		      *text != '/' && item_leads_to(item, text, target) &&
+		      path_beneath(target, place->tree);
+	if (trap->kind == TRAP_PARENT || place->hooks.is_program || (!within && *text != '/') ||
+	    relative->own.count == GIT_RELATIVE_LIMIT)
+		trap->original = NULL;
+	if (judge_trap(inspector, item, err) < 0)
+		return -1;
+	const struct record *record = records_find(&inspector->records, item->path);
+	if (!within || !trap->original || !record || record->standing != STANDING_OWN ||
+	    !identity_is_same(&record->identity, &item->identity))
+		return 0;
+	struct place script = *place;
+	script.hooks = (struct git_hooks){ target + strlen(place->tree), true };
+	if (git_relative_add_one(relative, &relative->own, &inspector->named.arena,
+				 (struct git_hooks){ script.hooks.written + 1, true }, err) < 0)
+		return -1;
+	bool blamed = inspector->blames_sandbox;
+	inspector->blames_sandbox = true;
+	int result = judge_all(&script, err);
+	inspector->blames_sandbox = blamed;
+	return result;
 }
 
 /* With IS_WAY, only a symlink at PATH matters. */
@@ -118,7 +153,10 @@ static int judge(const struct place *place, const char *path, bool is_way, struc
 	if (*place->main && text_format(original, sizeof(original), "%s%s", place->main,
 					path + strlen(place->tree)) == 0)
 		trap.original = original;
-	return inspect_trap(place->inspector, &item, err);
+	int found = item_open(place->inspector, &item, err);
+	if (found <= 0 || S_ISLNK(item.mode))
+		return found <= 0 ? found : judge_link(place, &item, &trap, err);
+	return is_way ? 0 : judge_trap(place->inspector, &item, err);
 }
 
 /* Such a path cannot be known by its end. */
@@ -127,8 +165,8 @@ static int watch_outside(const struct place *place, struct error *err)
 	char path[PATH_MAX];
 	struct stat st;
 	/* The second is as in `node ..`. */
-	if (text_format(path, sizeof(path), "%s/%s", place->tree, place->hooks->written) < 0 ||
-	    (place->hooks->is_program && stat(path, &st) == 0 && S_ISDIR(st.st_mode)))
+	if (text_format(path, sizeof(path), "%s/%s", place->tree, place->hooks.written) < 0 ||
+	    (place->hooks.is_program && stat(path, &st) == 0 && S_ISDIR(st.st_mode)))
 		return 0;
 	int result = named_add(place->inspector, (struct trap_name){ path, .by_git = true }, err);
 	return result == NAMED_REFUSED ? refuse_tree(place, err) : result;
@@ -146,7 +184,7 @@ static int judge_all(struct place *place, struct error *err)
 {
 	char path[PATH_MAX];
 	int result = applies(place, err);
-	const char *written = place->hooks->written;
+	const char *written = place->hooks.written;
 	if (result > 0 && written[0] != '/')
 		return watch_outside(place, err);
 	for (const char *end = written; result > 0 && *end;) {
@@ -154,10 +192,10 @@ static int judge_all(struct place *place, struct error *err)
 		if (text_format(path, sizeof(path), "%s%.*s", place->tree, (int)(end - written),
 				written) < 0)
 			return 0;
-		if (judge(place, path, *end || !place->hooks->is_program, err) < 0)
+		if (judge(place, path, *end || !place->hooks.is_program, err) < 0)
 			return -1;
 	}
-	if (result <= 0 || place->hooks->is_program)
+	if (result <= 0 || place->hooks.is_program)
 		return result < 0 ? -1 : 0;
 	return inspect_each(place->inspector, path, on_hook, place, err);
 }
@@ -166,7 +204,7 @@ static int judge_all(struct place *place, struct error *err)
 static int judge_match(struct place *place, const char *path, size_t size, size_t length,
 		       bool is_way, struct error *err)
 {
-	if (size <= length || strncasecmp(path + size - length, place->hooks->written, length) != 0)
+	if (size <= length || strncasecmp(path + size - length, place->hooks.written, length) != 0)
 		return 0;
 	text_cut(place->tree, sizeof(place->tree), "%.*s", (int)(size - length), path);
 	int result = applies(place, err);
@@ -176,17 +214,17 @@ static int judge_match(struct place *place, const char *path, size_t size, size_
 static int inspect_by(struct place *place, const char *path, struct error *err)
 {
 	const char *name = path_name(path);
-	const char *written = place->hooks->written;
+	const char *written = place->hooks.written;
 	size_t dir_size = (size_t)(name - path) - 1;
 	if (written[0] != '/')
 		return 0;
 	for (const char *end = written; *end;) {
 		end += 1 + strcspn(end + 1, "/");
 		if (judge_match(place, path, strlen(path), (size_t)(end - written),
-				*end || !place->hooks->is_program, err) < 0)
+				*end || !place->hooks.is_program, err) < 0)
 			return -1;
 	}
-	return place->hooks->is_program || strstr(name, ASIDE_SUFFIX)
+	return place->hooks.is_program || strstr(name, ASIDE_SUFFIX)
 		       ? 0
 		       : judge_match(place, path, dir_size, strlen(written), false, err);
 }
@@ -220,8 +258,8 @@ static int apply_each(struct inspector *inspector, const char *tree, const char 
 	text_cut(place.tree, sizeof(place.tree), "%s", tree);
 	for (size_t i = 0; result >= 0 && i < globals + relative->own.count; i++) {
 		place.global = i < globals;
-		place.hooks = place.global ? &relative->global.items[i]
-					   : &relative->own.items[i - globals];
+		place.hooks =
+			place.global ? relative->global.items[i] : relative->own.items[i - globals];
 		result = path ? inspect_by(&place, path, err) : judge_all(&place, err);
 	}
 	return result < 0 ? -1 : 0;

@@ -1,8 +1,10 @@
 /* Finds the parts that git obeys, in repositories that appear and in old ones. */
 #include "traps/git_parts.h"
 
+#include "base/platform.h"
 #include "base/text.h"
 #include "plan/traps.h"
+#include "traps/share_names.h"
 
 /* In a directory with a longer path, that of a hook may be too long to be reported. */
 #define GIT_DIR_LENGTH_LIMIT (PATH_MAX - 64)
@@ -140,12 +142,15 @@ static int inspect_all_parts(struct inspector *inspector, const char *dir, const
 	int result = item_open(inspector, &item, err);
 	bool by_sandbox = result <= 0 || item_author(inspector, &item) == AUTHOR_SANDBOX;
 	inspector->blames_sandbox = by_sandbox;
+	inspector->host_mends = !ON_MACOS && result > 0 && item_is_shared(inspector, &item) &&
+				share_names_by_host(last);
 	for (size_t i = 0; result >= 0 && i < ARRAY_SIZE(parts); i++) {
 		char path[PATH_MAX];
 		if (text_format(path, sizeof(path), "%s/%s", dir, parts[i].name) == 0)
 			result = inspect_part(inspector, path, &parts[i], change, err);
 	}
-	inspector->blames_sandbox = false;
+	by_sandbox &= !inspector->host_mends;
+	inspector->blames_sandbox = inspector->host_mends = false;
 	if (result < 0)
 		return -1;
 	return by_sandbox ? relative_hooks_inspect_all(inspector, dir, change, err) : 0;
@@ -180,14 +185,21 @@ static int watch_way(struct inspector *inspector, const struct item *item, struc
 static int inspect_dot_git(struct inspector *inspector, const char *path, enum change change,
 			   struct error *err)
 {
+	char target[PATH_MAX];
 	AUTO_ITEM struct item item = { path, .change = change };
 	int found = item_open(inspector, &item, err);
 	if (found <= 0 || S_ISDIR(item.mode))
 		return found < 0 ? -1 : 0;
 	if (has_moved_target(inspector, &item))
 		return check_own(inspector, &item, check_pointer, err);
-	if (item_author(inspector, &item) != AUTHOR_SANDBOX && watch_way(inspector, &item, err) < 0)
+	enum author author = item_author(inspector, &item);
+	if (author != AUTHOR_SANDBOX && watch_way(inspector, &item, err) < 0)
 		return -1;
+	/* Only the owner can read the settings of a repository outside. */
+	if (author == AUTHOR_HOST && !inspector->first_scan && !inspector->last_look &&
+	    inspector->client.replan && item_is_shared(inspector, &item) &&
+	    repository_read_pointer(inspector, &item, target) < 0)
+		inspector->client.replan();
 	return judge(inspector, &item, check_pointer, err);
 }
 

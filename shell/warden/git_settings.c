@@ -41,7 +41,7 @@ static int describe(char *who, struct error *err)
 	if (privileges_leave_root(&owner, err) < 0 ||
 	    privileges_take_file_rights(&owner, err) < 0 || syscalls_confine_planner(err) < 0)
 		return -1;
-	return git_owner_describe(&owner, file, err);
+	return git_owner_describe(&owner, *who == '/' ? who : NULL, file, err);
 }
 
 static int answer(void *who, struct error *err)

@@ -188,15 +188,20 @@ reloads() {
 	[[ $(set_aside) == 'after/.githooks/pre-push before/.githooks/pre-commit' ]]
 }
 
-@test "a hook that is a symlink stays in the owner's new worktree, and not in the account's" {
+@test "a hook that is a symlink stays in a new worktree while it and its target are the owner's" {
 	owner 'mkdir .githooks && echo true >script && ln -s ../script .githooks/pre-commit && git add . &&
 		git commit -qm hooks && git config core.hooksPath .githooks'
 	share_in_policy
-	inside 'git worktree add -q --no-checkout its && mkdir its/.githooks && cp -P {.,its}/.githooks/pre-commit'
+	inside 'mkdir -p first/.githooks && echo planted >first/script && echo "gitdir: ../.git" >first/.git'
+	settle
+	inside 'cp -P {.,first}/.githooks/pre-commit && for tree in its edited moved; do git worktree add -q $tree; done'
 	owner 'git worktree add -q mine'
 	wait_for is_read_only mine/script
+	inside 'echo planted >>edited/script && ln -sf ../file moved/.githooks/pre-commit
+		ln -s ../script moved/.githooks/pre-push'
 	settle
-	[[ $(set_aside) == its/.githooks/pre-commit ]]
+	[[ $(set_aside) == 'edited/script first/script moved/.githooks/pre-commit moved/.githooks/pre-push' ]]
+	[[ -L $APP/its/.githooks/pre-commit && -z $(owner 'git -C its status --porcelain') ]]
 }
 
 # The branch "old" has another pre-push than the owner's checkout, and a post-merge.
@@ -213,7 +218,7 @@ is_clean() {
 
 @test "the account's new worktree lacks the hooks that would be set aside, and is clean" {
 	commit_hooks
-	owner 'ln -s ../script .githooks/pre-commit && git add . && git commit -qm link'
+	owner 'ln -s ../../outside .githooks/pre-commit && git add . && git commit -qm link'
 	share_in_policy
 	inside true
 	owner 'git config core.hooksPath .githooks'
@@ -261,7 +266,10 @@ is_clean() {
 		run -126 inside "git -C tree $command"
 		output_matches 'would have to (change|create) .githooks/p'
 	done
-	inside 'git -C later rebase -q new && test -x later/.githooks/pre-push'
+	run -126 inside 'git -C tree revert --no-edit HEAD'
+	output_matches 'would have to (change|create) .githooks/p'
+	owner 'ln -s ../script .githooks/pre-commit && git add .githooks && git commit -qm link && git branch -f new'
+	inside 'git -C later rebase -q new && test -x later/.githooks/pre-push -a -x later/.githooks/pre-commit'
 	is_clean tree
 	is_clean later
 }
@@ -366,6 +374,16 @@ is_clean() {
 	output_is $'true\nplanted\nplanted'
 }
 
+@test "diff sums up a submodule's objects in one line" {
+	owner 'git init -q ~/hooks && git -C ~/hooks commit -q --allow-empty -m lib
+		git -c protocol.file.allow=always submodule -q add ~/hooks vendor/lib'
+	warden share agent "$APP"
+	inside 'cd vendor/lib && echo new >file && git add file && git commit -qm new'
+	run -0 warden diff agent
+	output_has 'changed  .git/modules/vendor/lib/objects/  (in it: '
+	output_has 'added    vendor/lib/file'
+}
+
 @test "diff says that an undo would detach the owner's new worktree outside" {
 	warden share agent "$APP"
 	owner 'git worktree add -q ~/hooks && git worktree add -q within'
@@ -465,4 +483,55 @@ is_clean() {
 	inside 'mkdir ready/refs'
 	settle
 	[[ $(set_aside) == '.git/.githooks .git/worktrees/tree/.githooks/update own.git/tools/watch ready/tools/watch' ]]
+}
+
+@test "the hooks of a repository that is not shared are read-only in the part of it that is" {
+	owner 'mkdir -p web/{.githooks,later} && touch web/{lint,free} && ln -s ../../web/lint .git/hooks/pre-push
+		git config core.hooksPath web/.githooks'
+	APP=$APP/web share_in_policy
+	APP=$APP/web cannot_write .githooks/pre-commit lint
+	inside 'touch web/{free,later/file}'
+	owner 'git config core.hooksPath web/later'
+	wait_for is_read_only web/later
+}
+
+@test "so are those of a linked worktree that is shared alone, or is made in a share" {
+	commit_hooks
+	owner 'git config core.hooksPath .githooks && git worktree add -q ~/hooks old'
+	local repository=$APP APP=/home/plain/hooks
+	share_in_policy
+	cannot_write .githooks/pre-push
+	inside 'echo mine >>file'
+	as_plain "git -C $repository worktree add -q $APP/later new"
+	wait_for is_read_only later/.githooks
+}
+
+@test "an undo mends the git directories that were emptied before a restart, and spares their parts" {
+	owner 'git init -q ~/hooks && git -C ~/hooks commit -q --allow-empty -m lib
+		git -c protocol.file.allow=always submodule -q add ~/hooks lib && git commit -qm lib && git clone -q --bare . bare'
+	warden share agent "$APP"
+	inside true
+	owner 'echo true | tee script bare/hooks/update >.git/modules/lib/hooks/pre-commit
+		ln -s ../../script bare/hooks/post-update
+		git -C lib config core.sshCommand ssh && git -C bare config core.pager less'
+	settle
+	warden checkpoint agent
+	local before
+	before=$(cd "$APP" && find . \( -type f -o -type l \) -exec sha256sum {} + | sort)
+	run -1 inside 'find . -delete'
+	warden reload agent
+	warden undo agent --yes
+	settle
+	diff <(echo "$before") <(cd "$APP" && find . \( -type f -o -type l \) -exec sha256sum {} + | sort)
+}
+
+@test "what the account has left in a directory stays its own when the owner makes that a repository" {
+	share_in_policy
+	inside 'mkdir -p bare/hooks && echo planted | tee script >bare/hooks/update && ln -s ../../script bare/hooks/post-update
+		git config -f bare/config core.pager planted'
+	stop_sandbox
+	settle
+	owner 'mkdir bare/{objects,refs} && cp .git/HEAD bare'
+	settle
+	[[ $(set_aside) == 'bare/config bare/hooks/post-update bare/hooks/update' ]]
 }

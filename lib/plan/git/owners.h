@@ -6,7 +6,8 @@
 #include "plan/git/survey.h"
 
 /* A question is a uid, or the path of a share. If it is about one file, and not the global
- * settings, a slash and that file's absolute path follow. */
+ * settings, a slash and that file's absolute path follow. A ".git" file stands for the settings
+ * of its repository. The answer for a share also covers the repositories above it. */
 #define GIT_OWNER_FILE_MARK "//"
 
 /* The answer is a series of these, each followed by a text and a NUL. */
@@ -34,5 +35,7 @@ struct git_owner {
 MUST_CHECK int git_owner_find(struct git_survey *survey, const char *file,
 			      const struct git_owner **owner);
 
-/* The other process, with OWNER's rights. Returns the answer for git_owner_find, or -1. */
-MUST_CHECK int git_owner_describe(const struct account *owner, const char *file, struct error *err);
+/* The other process, with OWNER's rights. SHARE and FILE may be NULL. Returns the answer for
+ * git_owner_find, or -1. */
+MUST_CHECK int git_owner_describe(const struct account *owner, const char *share, const char *file,
+				  struct error *err);

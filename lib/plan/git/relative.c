@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-static int add(struct git_relative *relative, git_hooks_vec *list, struct arena *arena,
-	       struct git_hooks hooks, struct error *err)
+int git_relative_add_one(struct git_relative *relative, git_hooks_vec *list, struct arena *arena,
+			 struct git_hooks hooks, struct error *err)
 {
 	char path[PATH_MAX];
 	if (hooks.written[0] == '/' || text_format(path, sizeof(path), "/%s", hooks.written) < 0)
@@ -31,8 +31,9 @@ int git_relative_add(struct git_relative *relative, struct arena *arena,
 		     const struct git_survey *survey, struct error *err)
 {
 	for (size_t i = 0; i < survey->hooks.count; i++)
-		if (add(relative, i < survey->own_hooks ? &relative->own : &relative->global, arena,
-			survey->hooks.items[i], err) < 0)
+		if (git_relative_add_one(relative,
+					 i < survey->own_hooks ? &relative->own : &relative->global,
+					 arena, survey->hooks.items[i], err) < 0)
 			return -1;
 	return 0;
 }

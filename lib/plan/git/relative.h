@@ -20,3 +20,7 @@ struct git_relative {
 /* Adds those that SURVEY has found, in ARENA. */
 MUST_CHECK int git_relative_add(struct git_relative *relative, struct arena *arena,
 				const struct git_survey *survey, struct error *err);
+
+/* Adds HOOKS, as it is written in a setting, to LIST, which is one of RELATIVE's. */
+MUST_CHECK int git_relative_add_one(struct git_relative *relative, git_hooks_vec *list,
+				    struct arena *arena, struct git_hooks hooks, struct error *err);

@@ -111,17 +111,22 @@ static int add_owners(struct git_survey *survey, const struct git_owner *owner)
 	return 0;
 }
 
+int git_settings_ask_owner(struct git_survey *survey, const char *file)
+{
+	const struct git_owner *owner = NULL;
+	if (git_owner_find(survey, file, &owner) < 0)
+		return -1;
+	return owner ? add_owners(survey, owner) : 0;
+}
+
 /* A file in a closed home seems to be missing. The owner tells of what the account cannot read. */
 static int ask_owner(struct git_survey *survey, const char *path, const struct resolved *found,
 		     bool included)
 {
-	const struct git_owner *owner = NULL;
 	if (shares_hold(survey->plan, found->path) ||
 	    (!included && (file_access(path, R_OK) == 0 || errno != EACCES)))
 		return 0;
-	if (git_owner_find(survey, path, &owner) < 0)
-		return -1;
-	return owner ? add_owners(survey, owner) : 0;
+	return git_settings_ask_owner(survey, path);
 }
 
 /* Whether the account cannot have chosen what the settings PATH include. In a share the watcher

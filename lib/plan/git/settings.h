@@ -7,7 +7,10 @@
  * failure, and is passed on. */
 MUST_CHECK int git_settings_read(struct git_survey *survey, const char *path);
 
-/* The same for the system's files and the user's. */
+/* Has the repository's owner read FILE, as owners.h has it. The account must not have chosen it. */
+MUST_CHECK int git_settings_ask_owner(struct git_survey *survey, const char *file);
+
+/* As git_settings_read, for the system's files and the user's. */
 MUST_CHECK int git_settings_read_global(struct git_survey *survey);
 
 /* Adds to what is obeyed the hooks and programs that the settings name, in each work tree. */

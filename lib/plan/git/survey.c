@@ -66,9 +66,20 @@ static int visit_tree(struct git_survey *survey, size_t index)
 	AUTO_FREE char *link = git_read(survey, path, ".git", GIT_FILE_LIMIT);
 	if (!link || (link[0] && git_note(survey, &survey->obeyed, dot_git) < 0))
 		return -1;
-	return text_starts_with(link, "gitdir: ")
-		       ? add_dir(survey, path, link + strlen("gitdir: "), dir)
-		       : 0;
+	if (!text_starts_with(link, "gitdir: "))
+		return 0;
+	const char *target = link + strlen("gitdir: ");
+	struct resolved found;
+	if (add_dir(survey, path, target, dir) < 0)
+		return -1;
+	if (*dir || !shares_hold(survey->plan, path))
+		return 0;
+	/* Its repository may be in a closed home. The account's own ".git" cannot lead out. */
+	if (git_resolve(survey, git_join(survey, path, target), &found) < 0)
+		return -1;
+	return found.hostile || shares_hold(survey->plan, found.path)
+		       ? 0
+		       : git_settings_ask_owner(survey, dot_git);
 }
 
 static int search_tree(struct git_survey *survey, size_t index)

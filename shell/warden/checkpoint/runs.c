@@ -1,5 +1,6 @@
 #include "shell/warden/checkpoint/runs.h"
 
+#include "base/path.h"
 #include "base/text.h"
 
 #include <fnmatch.h>
@@ -41,10 +42,16 @@ static const struct kind {
 
 size_t runs_noise_length(const char *path, size_t from)
 {
-	for (const char *at = path + from; (at = strchr(at, '/')); at++)
-		for (size_t i = 0; i < ARRAY_SIZE(noise); i++)
-			if (path_within(at, noise[i]))
-				return (size_t)(at - path) + strlen(noise[i]);
+	bool in_module = false;
+	for (const char *at = path + from; (at = strchr(at, '/')); at++) {
+		for (size_t i = 0; i < ARRAY_SIZE(noise); i++) {
+			bool is_gits = in_module && path_beneath(noise[i], "/.git");
+			const char *name = noise[i] + (is_gits ? strlen("/.git") : 0);
+			if (path_within(at, name))
+				return (size_t)(at - path) + strlen(name);
+		}
+		in_module |= path_within(at, "/.git/modules");
+	}
 	return 0;
 }
 
