@@ -11,7 +11,8 @@
 
 #define POST_CHECKOUT "hooks/post-checkout"
 
-/* Where the directory NAME is, or will be. */
+/* Where the directory NAME is, or will be. Returns NULL if the rest is best left to git: it leads
+ * through a missing directory and back, or to a work tree in which nothing may be reset. */
 static const char *locate_new(const struct git_query *query, const char *name)
 {
 	char *path = name[0] == '/' ? query_format(query, "%s", name)
@@ -20,8 +21,8 @@ static const char *locate_new(const struct git_query *query, const char *name)
 	while (access(above, F_OK) < 0 && path_cut_name(above))
 		continue;
 	path = query_format(query, "%s/%s", query_locate(query, above), path + strlen(above));
-	(void)path_clean(path);
-	return path;
+	return path_clean(path) && access(query_format(query, "%s/.git", path), F_OK) < 0 ? path
+											  : NULL;
 }
 
 static void cut_end(char *text, const char *end)
@@ -163,8 +164,7 @@ static int take_clone(struct git_call *call)
 	char *const *operands = query.options.operands;
 	const char *name = operands[1] ?: name_clone(&query, operands[0]);
 	query.top = locate_new(&query, name);
-	/* git is about to refuse, and nothing here may be reset. */
-	if (access(query_format(&query, "%s/.git", query.top), F_OK) == 0)
+	if (!query.top)
 		return GO_ON;
 	git_hooks_find(&query);
 	if (!holds_protected(&query) && (has['P'] || query.hooks.names.count == 0))
@@ -203,6 +203,8 @@ int git_add_worktree(const struct git_call *call)
 	if (query.options.count < 2 || query.options.has['N'])
 		return GO_ON;
 	query.top = locate_new(&query, query.options.operands[1]);
+	if (!query.top)
+		return GO_ON;
 	git_hooks_find_for_new(&query);
 	if (query.hooks.names.count == 0 || !git_hooks_refuse_any(&query, find_start(&query)))
 		return GO_ON;

@@ -21,6 +21,7 @@ lib_traps_libtraps_la_SOURCES = \
 	lib/traps/rule_list.c lib/traps/rule_list.h \
 	lib/traps/settings.c \
 	lib/traps/share_author.c \
+	lib/traps/share_earlier.c \
 	lib/traps/share_names.h \
 	lib/traps/share_writes.c lib/traps/share_writes.h \
 	lib/traps/symlinks.c lib/traps/symlinks.h \

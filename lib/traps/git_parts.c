@@ -11,15 +11,10 @@
 
 #define POINTER "gitdir: "
 
-/* What is named .git counts even while it is incomplete, since `git init` would complete it. */
 bool is_git_dir(struct inspector *inspector, const char *path)
 {
-	if (is_named(path, ".git"))
-		return true;
 	AUTO_CLOSE int dir = unlock_open(&inspector->unlocked, path, false);
-	if (dir < 0)
-		return errno == EBUSY;
-	return git_dir_is_whole(dir);
+	return (dir < 0 && errno == EBUSY) || git_dir_counts(dir, path);
 }
 
 static int keep(struct inspector *inspector, const struct item *item, struct error *err)

@@ -35,7 +35,7 @@ enum naming {
 struct named {
 	struct arena arena;
 	trap_name_vec names;
-	struct identity doubted; /* the last symlink that was accepted only for where it leads */
+	struct identity doubted; /* the last file whose names are to be judged NAMING_IN_DOUBT */
 	enum naming judging;     /* what has those names already is being inspected */
 };
 
@@ -73,7 +73,6 @@ struct inspector {
 	bool recovering;
 	bool last_look;      /* at what the sandbox leaves */
 	bool blames_sandbox; /* for all that no record says is the host's */
-	bool host_mends;     /* the git directory being inspected, as an undo does */
 	struct journal_times times;
 	long long drained_ns; /* all that happened before has been inspected */
 	long long quiet_ns;   /* nothing that is still to be inspected happened before */
@@ -85,6 +84,7 @@ struct inspector {
 	struct records records;
 	struct records targets;     /* of the ".git" files that were there at the start */
 	struct records obeyed_dirs; /* new ones in shares, which go by the files in them */
+	struct records earlier;     /* see share_earlier.c */
 	struct journal journal;
 	struct calls calls;
 };
@@ -180,6 +180,12 @@ bool share_note_obeyed(struct inspector *inspector, const struct item *item);
 MUST_CHECK int share_inspect_within(struct inspector *inspector, const char *path,
 				    enum change change, struct error *err);
 
+/* share_earlier.c. A list that cannot be read or written has more files taken for the sandbox's. */
+
+MUST_CHECK int share_earlier_load(struct inspector *inspector, struct error *err);
+void share_earlier_save(struct inspector *inspector);
+bool share_earlier_holds(const struct inspector *inspector, const struct item *item);
+
 /* share_placed.c, on Linux */
 
 bool share_placed_by_host(struct inspector *inspector, const struct item *item);
@@ -202,6 +208,9 @@ MUST_CHECK int named_follow_link(struct inspector *inspector, const struct item 
 				 enum naming naming, struct error *err);
 MUST_CHECK int named_survey(struct inspector *inspector, const char *git_dir, enum naming naming,
 			    struct error *err);
+
+/* How to judge what ITEM names: as USUAL, unless it is the one that is doubted. */
+enum naming named_by(const struct inspector *inspector, const struct item *item, enum naming usual);
 
 /* Frees the names from FIRST on. */
 void named_forget(struct named *named, size_t first);

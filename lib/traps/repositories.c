@@ -1,10 +1,8 @@
 /* Finds the parts that git obeys, in repositories that appear and in old ones. */
 #include "traps/git_parts.h"
 
-#include "base/platform.h"
 #include "base/text.h"
 #include "plan/traps.h"
-#include "traps/share_names.h"
 
 /* In a directory with a longer path, that of a hook may be too long to be reported. */
 #define GIT_DIR_LENGTH_LIMIT (PATH_MAX - 64)
@@ -112,8 +110,9 @@ static int inspect_settings(struct inspector *inspector, struct item *item, stru
 		return 0;
 	text_cut(dir, sizeof(dir), "%s", item->path);
 	path_cut_name(dir);
-	int result =
-		named_survey(inspector, dir, was_moved ? NAMING_BY_SANDBOX : NAMING_BY_HOST, err);
+	int result = named_survey(
+		inspector, dir,
+		named_by(inspector, item, was_moved ? NAMING_BY_SANDBOX : NAMING_BY_HOST), err);
 	if (result != NAMED_REFUSED)
 		return result;
 	/* git can use the directory under any name, and has global settings besides. */
@@ -142,15 +141,12 @@ static int inspect_all_parts(struct inspector *inspector, const char *dir, const
 	int result = item_open(inspector, &item, err);
 	bool by_sandbox = result <= 0 || item_author(inspector, &item) == AUTHOR_SANDBOX;
 	inspector->blames_sandbox = by_sandbox;
-	inspector->host_mends = !ON_MACOS && result > 0 && item_is_shared(inspector, &item) &&
-				share_names_by_host(last);
 	for (size_t i = 0; result >= 0 && i < ARRAY_SIZE(parts); i++) {
 		char path[PATH_MAX];
 		if (text_format(path, sizeof(path), "%s/%s", dir, parts[i].name) == 0)
 			result = inspect_part(inspector, path, &parts[i], change, err);
 	}
-	by_sandbox &= !inspector->host_mends;
-	inspector->blames_sandbox = inspector->host_mends = false;
+	inspector->blames_sandbox = false;
 	if (result < 0)
 		return -1;
 	return by_sandbox ? relative_hooks_inspect_all(inspector, dir, change, err) : 0;

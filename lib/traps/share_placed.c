@@ -109,22 +109,17 @@ static bool is_placed(struct inspector *inspector, const struct item *item)
 	return is_followed(inspector, item) && leads_to_hosts(inspector, item);
 }
 
-/* The sandbox can delete all of a git directory but its protected parts, and the next watcher does
- * not know those. */
-static bool has_outlasted(struct inspector *inspector, const struct item *item)
+/* What it names may have been writable meanwhile. */
+static bool was_protected(struct inspector *inspector, const struct item *item)
 {
-	if (!inspector->host_mends || item->identity.changed_ns >= inspector->times.start_ns)
+	if (!share_earlier_holds(inspector, item))
 		return false;
-	if (!S_ISLNK(item->mode))
-		return share_holds_hosts_content(inspector, item);
 	inspector->named.doubted = item->identity;
-	return leads_to_hosts(inspector, item);
+	return true;
 }
 
 bool share_placed_by_host(struct inspector *inspector, const struct item *item)
 {
-	if (has_outlasted(inspector, item))
-		return true;
-	return is_placed(inspector, item) &&
+	return (was_protected(inspector, item) || is_placed(inspector, item)) &&
 	       (S_ISLNK(item->mode) || (S_ISREG(item->mode) && is_unwritten(item)));
 }

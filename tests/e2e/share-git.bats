@@ -453,17 +453,21 @@ is_clean() {
 	[[ $(set_aside) == tree/tools/1000 ]]
 	inside 'mkdir -p .git/modules/x && printf "[core]\nfsmonitor = a/b\n" >.git/modules/x/config'
 	stop_sandbox
+	inside 'echo mine >>file'
+	stop_sandbox
+	owner 'git config core.fsmonitor a/b'
 	cannot_write file
 	run warden check
 	output_has "git's settings name over 1000 hooks and scripts by a relative path, so $APP is read-only"
 }
 
 @test "the account cannot choose which file of the closed home is read as settings" {
-	owner 'git config -f ~/work.conf core.fsmonitor private/name'
+	owner 'git config -f ~/work.conf core.fsmonitor private/name && git config include.path local'
 	share_in_policy
 	inside 'mkdir -p .git/modules/x && git config -f .git/modules/x/config include.path /home/plain/work.conf
 		git init -q ~/own && git -C ~/own config include.path /home/plain/work.conf
-		git config -f .gitmodules submodule.own.path ~/own'
+		git config -f .gitmodules submodule.own.path ~/own
+		mkdir .git/modules/y && ln -s ../../config .git/modules/y/config && cp .git/modules/{x/config,y/local}'
 	stop_sandbox
 	run -1 inside 'grep -c private/name /run/warden/paths'
 	output_is 0
@@ -498,12 +502,12 @@ is_clean() {
 @test "so are those of a linked worktree that is shared alone, or is made in a share" {
 	commit_hooks
 	owner 'git config core.hooksPath .githooks && git worktree add -q ~/hooks old'
-	local repository=$APP APP=/home/plain/hooks
-	share_in_policy
-	cannot_write .githooks/pre-push
-	inside 'echo mine >>file'
-	as_plain "git -C $repository worktree add -q $APP/later new"
-	wait_for is_read_only later/.githooks
+	local tree=/home/plain/hooks
+	APP=$tree share_in_policy
+	APP=$tree cannot_write .githooks/pre-push
+	APP=$tree inside 'echo mine >>file'
+	owner "git worktree add -q $tree/later new"
+	APP=$tree wait_for is_read_only later/.githooks
 }
 
 @test "an undo mends the git directories that were emptied before a restart, and spares their parts" {
@@ -520,6 +524,8 @@ is_clean() {
 	before=$(cd "$APP" && find . \( -type f -o -type l \) -exec sha256sum {} + | sort)
 	run -1 inside 'find . -delete'
 	warden reload agent
+	stop_sandbox
+	inside true
 	warden undo agent --yes
 	settle
 	diff <(echo "$before") <(cd "$APP" && find . \( -type f -o -type l \) -exec sha256sum {} + | sort)
@@ -534,4 +540,68 @@ is_clean() {
 	owner 'mkdir bare/{objects,refs} && cp .git/HEAD bare'
 	settle
 	[[ $(set_aside) == 'bare/config bare/hooks/post-update bare/hooks/update' ]]
+}
+
+@test "nor does the account's pass for the owner's because only the owner has written or named it" {
+	owner 'git config -f notes core.pager planted'
+	share_in_policy
+	inside 'mkdir -p bare/hooks && mv notes bare/config && ln -s ../../file bare/hooks/post-update'
+	stop_sandbox
+	settle
+	owner 'mkdir bare/{objects,refs} && cp .git/HEAD bare'
+	settle
+	[[ $(set_aside) == 'bare/config bare/hooks/post-update' ]]
+}
+
+@test "the account cannot make whole a git directory of the owner's whose hooks it has since planted" {
+	owner 'for name in one two; do git clone -q --bare . $name && git -C $name config core.fsmonitor "$PWD/$name.sh"; done'
+	share_in_policy
+	inside 'rm {one,two}/HEAD'
+	stop_sandbox
+	inside 'echo planted >one.sh && cp .git/HEAD one && cp .git/HEAD two'
+	settle
+	inside 'echo planted >two.sh'
+	settle
+	[[ $(set_aside) == 'one one/config.warden-aside two.sh' ]]
+}
+
+@test "the owner's git completes no repository for the account, even while no sandbox runs" {
+	owner 'git branch hooks/form && git branch config && git remote add origin . && git fetch -q origin'
+	share_in_policy
+	inside 'git push -q . hooks/form:refs/remotes/origin/hooks/list && cd .git && rm -r logs
+		mkdir -p {logs,refs/remotes/up}/objects lfs/refs && cp HEAD lfs
+		for dir in logs lfs refs/remotes/up; do git config -f $dir/config core.fsmonitor planted; done'
+	stop_sandbox
+	[[ $(set_aside) == '.git/lfs/config .git/logs/config .git/refs/remotes/up/config' ]]
+}
+
+@test "the account cannot lead a shared subdirectory to another repository, and so free its hooks" {
+	owner 'mkdir -p web/.githooks && git config core.hooksPath web/.githooks && git init -q ~/hooks'
+	policy "filesystem = { share = [ \"$APP/web\", \"/home/plain/hooks\" ]; };"
+	inside 'echo "gitdir: /home/plain/hooks/.git" >web/.git'
+	stop_sandbox
+	cannot_write web/.githooks/pre-commit
+	inside 'touch web/free'
+}
+
+@test "the account's .git is not read as the owner where it leads to another writable tree" {
+	owner 'git config -f ~/work.conf core.fsmonitor ~/app/private'
+	mkdir -p /srv/open && chown plain /srv/open && chmod 777 /srv/open
+	as_plain 'git init -q /srv/open'
+	share_in_policy 'write = [ "/srv/open" ];'
+	inside 'mkdir sub /srv/open/own && touch private && cd /srv/open/own && mkdir other
+		git config -f other/config include.path /home/plain/work.conf'
+	inside 'echo "gitdir: /srv/open/own/other" >sub/.git && chmod 055 /srv/open/own'
+	stop_sandbox
+	inside 'echo mine >private'
+}
+
+@test "a new worktree is checked out whatever way its path takes, and an old one is never reset" {
+	commit_hooks
+	owner 'git config core.hooksPath .githooks && echo edited >file'
+	share_in_policy
+	inside 'git worktree add -q missing/../tree old || test ! -e tree'
+	[[ ! -e $APP/tree || -e $APP/tree/file ]]
+	run -128 inside 'git worktree add -q . old'
+	[[ $(<"$APP/file") == edited ]]
 }

@@ -2,10 +2,12 @@
 
 #include "base/file.h"
 #include "base/listing.h"
+#include "base/path.h"
 #include "proto/guard_paths.h"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -54,7 +56,7 @@ bool git_dir_holds(int dir, const char *name)
 	return fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-bool git_dir_is_whole(int dir)
+static bool is_whole(int dir)
 {
 	if (git_dir_holds(dir, "HEAD"))
 		return git_dir_holds(dir, "commondir") ||
@@ -62,6 +64,34 @@ bool git_dir_is_whole(int dir)
 	/* A linked worktree's repository needs no HEAD of its own. */
 	return git_dir_holds(dir, "worktrees") && git_dir_holds(dir, "objects") &&
 	       git_dir_holds(dir, "refs");
+}
+
+/* In each of these places the owner's git makes the other names that a git directory needs. */
+static const struct {
+	const char *place;
+	const char *name;
+} unfinished[] = {
+	{ "*/logs", "objects" },
+	{ "*/logs", "commondir" },
+	{ "*/refs/remotes/*", "objects" },
+	{ "*/refs/remotes/*", "commondir" },
+	{ "*/lfs", "refs" },
+	{ "*/annex", "refs" },
+};
+
+bool git_dir_counts(int dir, const char *path)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(unfinished); i++)
+		if (fnmatch(unfinished[i].place, path, FNM_CASEFOLD) == 0 &&
+		    git_dir_holds(dir, unfinished[i].name))
+			return true;
+	return strcasecmp(path_name(path), ".git") == 0 || is_whole(dir);
+}
+
+bool git_dir_is_used(const char *path)
+{
+	AUTO_CLOSE int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return git_dir_counts(dir, path);
 }
 
 const char *git_join(struct git_survey *survey, const char *dir, const char *name)

@@ -22,8 +22,10 @@ bool git_is_foreign(const struct git_survey *survey, const char *path);
 
 bool git_dir_holds(int dir, const char *name);
 
-/* Whether git would take DIR, by what it holds, for a git directory. */
-bool git_dir_is_whole(int dir);
+/* Whether git would take DIR, at PATH, for a git directory: now, or once it has added what it makes
+ * there itself, as `git init` does in a ".git". DIR may be -1. */
+bool git_dir_counts(int dir, const char *path);
+bool git_dir_is_used(const char *path);
 
 /* NAME relative to DIR, unless it is absolute. */
 MUST_CHECK const char *git_join(struct git_survey *survey, const char *dir, const char *name);

@@ -32,8 +32,9 @@ static int take_line(struct plan *plan, struct git_owner *owner, const char *lin
 		return vec_add(&plan->arena, &owner->obeyed, err, text);
 	case GIT_OWNER_HOOKS:
 	case GIT_OWNER_PROGRAM:
-		return vec_add(&plan->arena, &owner->hooks, err,
-			       (struct git_hooks){ text, *line == GIT_OWNER_PROGRAM });
+		return vec_add(
+			&plan->arena, &owner->hooks, err,
+			(struct git_hooks){ text, .is_program = *line == GIT_OWNER_PROGRAM });
 	default:
 		owner->incomplete = true;
 		return 0;
@@ -78,14 +79,14 @@ static bool name_owner(const struct plan *plan, const char *dir, char who[PATH_M
 	return !own || share;
 }
 
-int git_owner_find(struct git_survey *survey, const char *file, const struct git_owner **owner)
+static int find(struct git_survey *survey, const char *dir, const char *file,
+		const struct git_owner **owner)
 {
 	struct plan *plan = survey->plan;
-	const char *dir = survey->dirs.count > 0 ? survey->dirs.items[0] : survey->project;
 	char who[PATH_MAX];
 	char question[PATH_MAX];
 	*owner = NULL;
-	if (plan->policy.use != POLICY_ACCOUNT || !name_owner(plan, dir, who))
+	if (plan->policy.use != POLICY_ACCOUNT || !dir || !name_owner(plan, dir, who))
 		return 0;
 	if (text_format(question, sizeof(question), "%s%s%s", who, file ? "/" : "", file ?: "") <
 	    0) {
@@ -109,4 +110,15 @@ int git_owner_find(struct git_survey *survey, const char *file, const struct git
 	found->next = plan->git_owners;
 	*owner = plan->git_owners = found;
 	return 0;
+}
+
+int git_owner_find(struct git_survey *survey, const char *file, const struct git_owner **owner)
+{
+	return find(survey, survey->dirs.count > 0 ? survey->dirs.items[0] : survey->project, file,
+		    owner);
+}
+
+int git_owner_of_share(struct git_survey *survey, const struct git_owner **owner)
+{
+	return find(survey, flat_plan_share(&survey->plan->flat, survey->project), NULL, owner);
 }

@@ -35,6 +35,10 @@ struct git_owner {
 MUST_CHECK int git_owner_find(struct git_survey *survey, const char *file,
 			      const struct git_owner **owner);
 
+/* The same for the global settings of the share that holds SURVEY's project, if any. The account
+ * can have led that project's ".git" to someone else's repository. */
+MUST_CHECK int git_owner_of_share(struct git_survey *survey, const struct git_owner **owner);
+
 /* The other process, with OWNER's rights. SHARE and FILE may be NULL. Returns the answer for
  * git_owner_find, or -1. */
 MUST_CHECK int git_owner_describe(const struct account *owner, const char *share, const char *file,

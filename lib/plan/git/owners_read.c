@@ -45,8 +45,12 @@ static int read_file(struct git_survey *survey)
 static int read_repository(struct git_survey *survey)
 {
 	const char *dir = git_join(survey, survey->project, ".git");
-	if (!dir || git_is_foreign(survey, dir))
-		return dir ? 0 : -1;
+	if (!dir)
+		return -1;
+	/* A missing one is watched for, but not where someone else could make it again and again.
+	 */
+	if (git_is_foreign(survey, file_access(dir, F_OK) == 0 ? dir : survey->project))
+		return 0;
 	AUTO_FREE char *link = git_read(survey, "", dir, GIT_FILE_LIMIT);
 	if (link && text_starts_with(link, "gitdir: "))
 		dir = git_join(survey, survey->project, link + strlen("gitdir: "));

@@ -156,7 +156,7 @@ static int add_relative(struct plan *plan, struct error *err)
 		     (!survey->nested &&
 		      plan_warn(plan, NULL, err,
 				"git's settings name over %d hooks and scripts by a relative path, "
-				"so %s is read-only; look for an oversized config in .git/modules",
+				"so %s is read-only; remove some, or give them absolute paths",
 				GIT_RELATIVE_LIMIT, survey->project) < 0)))
 			return -1;
 	return 0;

@@ -59,7 +59,7 @@ static int add_include(const struct config_file *file, const char *value)
 static int note_hooks(const struct config_file *file, const char *value, bool is_program)
 {
 	struct git_survey *survey = file->survey;
-	struct git_hooks hooks = { expand_home(survey, value), is_program };
+	struct git_hooks hooks = { expand_home(survey, value), .is_program = is_program };
 	/* The join is only for its cost, which bounds how many there are. */
 	if (!hooks.written || !git_join(survey, file->dir, hooks.written))
 		return -1;
@@ -130,17 +130,16 @@ static int ask_owner(struct git_survey *survey, const char *path, const struct r
 }
 
 /* Whether the account cannot have chosen what the settings PATH include. In a share the watcher
- * sees to that, but only in a whole git directory. */
+ * sees to that, but only in a git directory. A symlink goes by its own place, as its includes do.
+ */
 static bool is_owners(const struct git_survey *survey, const char *path)
 {
+	char above[PATH_MAX];
 	char real[PATH_MAX];
-	if (!realpath(path, real))
-		return false;
-	if (git_is_foreign(survey, real))
-		return true;
-	AUTO_CLOSE int dir = file_open_parent(real, O_PATH);
-	return shares_hold(survey->plan, real) && strcmp(path_name(real), path_name(path)) == 0 &&
-	       git_dir_is_whole(dir);
+	text_cut(above, sizeof(above), "%s", path);
+	path_cut_name(above);
+	return git_is_foreign(survey, path) ||
+	       (realpath(above, real) && shares_hold(survey->plan, real) && git_dir_is_used(real));
 }
 
 static int read_file(struct git_survey *survey, string_vec *queue, const char *path, bool included)
@@ -197,7 +196,10 @@ static const char *owners_home(const struct git_survey *survey, struct account *
 int git_settings_read_global(struct git_survey *survey)
 {
 	const struct git_owner *told = NULL;
-	if (git_owner_find(survey, NULL, &told) < 0 || (told && add_owners(survey, told) < 0))
+	const struct git_owner *lender = NULL;
+	if (git_owner_find(survey, NULL, &told) < 0 || (told && add_owners(survey, told) < 0) ||
+	    git_owner_of_share(survey, &lender) < 0 ||
+	    (lender && lender != told && add_owners(survey, lender) < 0))
 		return -1;
 	const struct policy *policy = &survey->plan->policy;
 	bool is_caller = policy->use == POLICY_EXEC;

@@ -52,6 +52,12 @@ static int on_submodule(void *arg, const char *section, const char *key, const c
 	return is_path ? git_survey_add_tree(file->survey, file->dir, value) : 0;
 }
 
+static bool is_in_reach(const struct plan *plan, const char *path)
+{
+	return shares_hold(plan, path) || within_any(&plan->writable, path) ||
+	       (plan->home && path_within(path, plan->home));
+}
+
 /* Finds the git directory that a work tree names. */
 static int visit_tree(struct git_survey *survey, size_t index)
 {
@@ -77,7 +83,7 @@ static int visit_tree(struct git_survey *survey, size_t index)
 	/* Its repository may be in a closed home. The account's own ".git" cannot lead out. */
 	if (git_resolve(survey, git_join(survey, path, target), &found) < 0)
 		return -1;
-	return found.hostile || shares_hold(survey->plan, found.path)
+	return found.hostile || is_in_reach(survey->plan, found.path)
 		       ? 0
 		       : git_settings_ask_owner(survey, dot_git);
 }
@@ -146,6 +152,17 @@ static int visit_worktree_dir(struct git_survey *survey, const char *dir, bool i
 			 dir);
 }
 
+static int read_config(struct git_survey *survey, const char *dir, const char *name)
+{
+	size_t first = survey->hooks.count;
+	if (git_settings_read(survey, git_join(survey, dir, name)) < 0)
+		return -1;
+	if (first < survey->hooks.count && !git_dir_is_used(dir))
+		while (first < survey->hooks.count)
+			survey->hooks.items[first++].is_dormant = true;
+	return 0;
+}
+
 static int visit_dir(struct git_survey *survey, size_t index)
 {
 	const char *dir = survey->dirs.items[index];
@@ -154,7 +171,7 @@ static int visit_dir(struct git_survey *survey, size_t index)
 		return -1;
 	if (config &&
 	    (git_note(survey, &survey->repositories, dir) < 0 ||
-	     git_settings_read(survey, git_join(survey, dir, "config")) < 0 ||
+	     read_config(survey, dir, "config") < 0 ||
 	     (strcmp(path_name(dir), ".git") == 0 && git_survey_add_tree(survey, dir, "..") < 0)))
 		return -1;
 	return visit_worktree_dir(survey, dir, config);
@@ -165,7 +182,7 @@ static int search_dir(struct git_survey *survey, size_t index)
 	const char *dir = survey->dirs.items[index];
 	/* A hook is often a link to a script in the work tree. */
 	if (git_list(survey, dir, "hooks", DT_LNK, &survey->obeyed) < 0 ||
-	    git_settings_read(survey, git_join(survey, dir, "config.worktree")) < 0 ||
+	    read_config(survey, dir, "config.worktree") < 0 ||
 	    add_dirs_within(survey, dir, "worktrees", NULL) < 0)
 		return -1;
 	return add_modules(survey, dir);
