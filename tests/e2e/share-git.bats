@@ -591,9 +591,12 @@ is_clean() {
 	share_in_policy 'write = [ "/srv/open" ];'
 	inside 'mkdir sub /srv/open/own && touch private && cd /srv/open/own && mkdir other
 		git config -f other/config include.path /home/plain/work.conf'
-	inside 'echo "gitdir: /srv/open/own/other" >sub/.git && chmod 055 /srv/open/own'
+	inside 'echo "gitdir: /srv/open/own/other" >sub/.git'
+	settle
+	inside 'chmod 055 /srv/open/own/other'
 	stop_sandbox
 	inside 'echo mine >private'
+	[[ -z $(set_aside) ]]
 }
 
 @test "a new worktree is checked out whatever way its path takes, and an old one is never reset" {

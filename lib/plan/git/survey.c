@@ -52,12 +52,6 @@ static int on_submodule(void *arg, const char *section, const char *key, const c
 	return is_path ? git_survey_add_tree(file->survey, file->dir, value) : 0;
 }
 
-static bool is_in_reach(const struct plan *plan, const char *path)
-{
-	return shares_hold(plan, path) || within_any(&plan->writable, path) ||
-	       (plan->home && path_within(path, plan->home));
-}
-
 /* Finds the git directory that a work tree names. */
 static int visit_tree(struct git_survey *survey, size_t index)
 {
@@ -80,12 +74,13 @@ static int visit_tree(struct git_survey *survey, size_t index)
 		return -1;
 	if (*dir || !shares_hold(survey->plan, path))
 		return 0;
-	/* Its repository may be in a closed home. The account's own ".git" cannot lead out. */
+	/* Its repository may be in a closed home. The account's own ".git" cannot lead there. */
 	if (git_resolve(survey, git_join(survey, path, target), &found) < 0)
 		return -1;
-	return found.hostile || is_in_reach(survey->plan, found.path)
-		       ? 0
-		       : git_settings_ask_owner(survey, dot_git);
+	bool is_accounts =
+		found.hostile || shares_hold(survey->plan, found.path) ||
+		!git_is_foreign(survey, found.presence == MISSING ? found.nearest : found.path);
+	return is_accounts ? 0 : git_settings_ask_owner(survey, dot_git);
 }
 
 static int search_tree(struct git_survey *survey, size_t index)
