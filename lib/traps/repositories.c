@@ -1,7 +1,9 @@
 /* Finds the parts that git obeys, in repositories that appear and in old ones. */
 #include "traps/git_parts.h"
 
+#include "base/clock.h"
 #include "base/text.h"
+#include "plan/git/projects.h"
 #include "plan/traps.h"
 
 /* In a directory with a longer path, that of a hook may be too long to be reported. */
@@ -132,6 +134,24 @@ static int inspect_part(struct inspector *inspector, const char *path, const str
 					    : judge(inspector, &item, part->check, err);
 }
 
+/* An account's sandbox runs during the first scan, so DIR may have stopped being a git directory
+ * since the plan. Or it may have become one, and then the age of its parts proves nothing. */
+static int inspect_part_of(struct inspector *inspector, const char *dir, const char *path,
+			   const struct part *part, enum change change, struct error *err)
+{
+	struct stat st;
+	bool counts = is_git_dir(inspector, dir);
+	if (!inspector->first_scan || inspector->evidence != EVIDENCE_OWNER ||
+	    (lstat(dir, &st) == 0 && TIME_NS(st.st_ctim) < inspector->times.start_ns))
+		return counts ? inspect_part(inspector, path, part, change, err) : 0;
+	if (git_was_used(inspector->plan, dir))
+		return inspect_part(inspector, path, part, change, err);
+	inspector->first_scan = false;
+	int result = counts ? inspect_part(inspector, path, part, CHANGE_CREATED, err) : 0;
+	inspector->first_scan = true;
+	return result;
+}
+
 /* The name LAST may have made DIR a git directory. If the sandbox has put it there, it answers for
  * all the parts that are not known as the host's: an earlier run may have prepared them. */
 static int inspect_all_parts(struct inspector *inspector, const char *dir, const char *last,
@@ -236,8 +256,8 @@ int repository_inspect(struct inspector *inspector, const char *path, enum chang
 	memcpy(dir, path, strlen(path) + 1);
 	path_cut_name(dir);
 	for (const struct part *part = parts; part < parts + ARRAY_SIZE(parts); part++)
-		if (is_named(path, part->name) && is_git_dir(inspector, dir) &&
-		    inspect_part(inspector, path, part, change, err) < 0)
+		if (is_named(path, part->name) &&
+		    inspect_part_of(inspector, dir, path, part, change, err) < 0)
 			return -1;
 	/* A scan comes to the other parts by itself. In a .git, each was inspected as it came. */
 	if (change != CHANGE_FOUND && change != CHANGE_WRITTEN && may_complete(path) &&

@@ -20,6 +20,15 @@ bool git_protects(const struct plan *plan, const char *path)
 	return false;
 }
 
+bool git_was_used(const struct plan *plan, const char *dir)
+{
+	for (const struct git_survey *survey = plan->survey; survey; survey = survey->next)
+		VEC_EACH (used, &survey->used)
+			if (strcmp(*used, dir) == 0)
+				return true;
+	return false;
+}
+
 bool git_is_named(const struct policy *policy)
 {
 	VEC_EACH (preset, settings_list(&policy->values, "filesystem.presets"))

@@ -162,7 +162,11 @@ static int visit_dir(struct git_survey *survey, size_t index)
 {
 	const char *dir = survey->dirs.items[index];
 	const char *config = NULL;
-	if (git_find(survey, dir, "config", S_IFREG, &config) < 0)
+	const char *real = NULL;
+	if (git_find(survey, dir, "config", S_IFREG, &config) < 0 ||
+	    git_find(survey, "", dir, S_IFDIR, &real) < 0 ||
+	    (real && git_dir_is_used(dir) &&
+	     vec_add(&survey->plan->arena, &survey->used, survey->err, real) < 0))
 		return -1;
 	if (config &&
 	    (git_note(survey, &survey->repositories, dir) < 0 ||
