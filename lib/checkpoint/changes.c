@@ -1,6 +1,7 @@
 #include "checkpoint/changes.h"
 
 #include "base/text.h"
+#include "proto/guard_paths.h"
 
 #include <limits.h>
 #include <string.h>
@@ -10,7 +11,9 @@ struct comparison {
 	struct arena *arena;
 	change_vec *changes;
 	char path[PATH_MAX];
-	bool in_the_way; /* PATH is in a directory that has taken the place of a file */
+	bool in_the_way;  /* PATH is in a directory that has taken the place of a file */
+	size_t top;       /* the length of the tree's own path */
+	bool in_worktree; /* PATH is in a linked one, beneath the tree's top */
 };
 
 /* What the directories above say of an entry. */
@@ -96,6 +99,18 @@ static bool was_exposed(const struct comparison *work, const struct node *then, 
 	       scope->is_obeyed(scope->arg, work->path);
 }
 
+/* The hooks in the agent's worktree count as read-only, but are so only from its sandbox's next
+ * plan. Until then it can delete them, or have them set aside. */
+static bool may_be_agents(const struct comparison *work, const struct node *then,
+			  const struct node *now, enum cover cover)
+{
+	const struct scope *scope = work->scope;
+	return work->in_worktree &&
+	       (!now || (!then && strstr(path_name(work->path), ASIDE_SUFFIX))) &&
+	       (cover == COVER_WRITABLE || (cover == COVER_READ_ONLY && scope->is_obeyed &&
+					    scope->is_obeyed(scope->arg, work->path)));
+}
+
 static enum cover cover_of(const struct comparison *work, const struct node *then,
 			   const struct node *now, enum above above)
 {
@@ -103,7 +118,8 @@ static enum cover cover_of(const struct comparison *work, const struct node *the
 		return now->cover;
 	enum cover cover = work->scope->cover(work->scope->arg, work->path, true);
 	if ((cover <= COVER_READ_ONLY && above == ABOVE_WHOLE_GIT) ||
-	    (cover == COVER_READ_ONLY && was_exposed(work, then, above)))
+	    (cover == COVER_READ_ONLY && was_exposed(work, then, above)) ||
+	    may_be_agents(work, then, now, cover))
 		return COVER_WRITABLE;
 	bool was_read_only = !work->scope->reverses_undo &&
 			     (then ? then->cover == COVER_READ_ONLY : above == ABOVE_READ_ONLY);
@@ -155,10 +171,14 @@ static int compare(struct comparison *work, const struct node *then, const struc
 	    (then ? now->cover == COVER_READ_ONLY : node_child(now, ".git") != NULL))
 		above = ABOVE_EXPOSED;
 	bool was_in_the_way = work->in_the_way;
+	bool was_in_worktree = work->in_worktree;
+	const struct node *dot_git = node_child(then, ".git");
 	work->in_the_way |= then && !node_is_dir(then);
+	work->in_worktree |= dot_git && S_ISREG(dot_git->mode) && work->path[work->top];
 	if (compare_children(work, then, now, above, err) < 0)
 		return -1;
 	work->in_the_way = was_in_the_way;
+	work->in_worktree = was_in_worktree;
 	if (listed && on_the_way && work->changes->count == index + 1)
 		work->changes->count--;
 	return 0;
@@ -167,9 +187,10 @@ static int compare(struct comparison *work, const struct node *then, const struc
 int changes_find(const struct scope *scope, const struct node *then, const struct node *now,
 		 struct arena *arena, change_vec *changes, struct error *err)
 {
-	struct comparison work = { scope, arena, changes, "", false };
+	struct comparison work = { scope, arena, changes, .path = "" };
 	if (!then && !now)
 		return 0;
 	text_cut(work.path, sizeof(work.path), "%s", then ? then->name : now->name);
+	work.top = strlen(work.path);
 	return compare(&work, then, now, ABOVE_WRITABLE, err);
 }

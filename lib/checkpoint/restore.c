@@ -232,17 +232,20 @@ void restore_changes(struct objects *objects, const struct scope *scope, const c
 {
 	struct restore work = { objects, scope, .unlocked.owner = scope->owner, .dir = -1 };
 	const struct change_entry *all = changes->items;
-	text_cut(work.draft, sizeof(work.draft), ".warden-undo-%08x", arc4random());
+	uint32_t number = arc4random();
 	for (size_t i = changes->count; i-- > 0;)
 		if (all[i].cover != COVER_WRITABLE)
 			results[i].miss = MISS_COVER;
 		else if (needs_removal(&all[i]))
 			perform(&work, take_away, &all[i], &results[i]);
 	drop_fd(&work.dir);
-	for (size_t i = 0; i < changes->count; i++)
+	for (size_t i = 0; i < changes->count; i++) {
+		/* Under one name, the watcher could take a draft for the one before. */
+		text_cut(work.draft, sizeof(work.draft), ".warden-undo-%08x", number++);
 		if (!results[i].miss && can_be_made(all[i].then) &&
 		    !(node_is_dir(all[i].then) && node_is_dir(all[i].now)))
 			perform(&work, put_back, &all[i], &results[i]);
+	}
 	drop_fd(&work.dir);
 	unlock_restore(&work.unlocked);
 	for (size_t i = changes->count; i-- > 0;)

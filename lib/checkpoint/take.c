@@ -153,6 +153,22 @@ static bool has_work(const change_vec *changes)
 	return false;
 }
 
+/* Drops those from FIRST on that are in a tree with a baseline of its own, beneath OUTER. */
+static void drop_inner(const baseline_vec *baselines, const char *outer, change_vec *changes,
+		       size_t first)
+{
+	size_t kept = first;
+	for (size_t i = first; i < changes->count; i++) {
+		bool is_inner = false;
+		VEC_EACH (other, baselines)
+			is_inner |= path_beneath(other->tree.name, outer) &&
+				    path_within(changes->items[i].path, other->tree.name);
+		if (!is_inner)
+			changes->items[kept++] = changes->items[i];
+	}
+	changes->count = kept;
+}
+
 /* Only the baseline says which files need no reading. A write through a mapping can leave a file's
  * times as they were at a later checkpoint, when the agent had it mapped already. */
 static int compare_trees(struct store *store, struct scan *scan, const baseline_vec *baselines,
@@ -163,10 +179,12 @@ static int compare_trees(struct store *store, struct scan *scan, const baseline_
 		struct node *now = &top->children[top->count];
 		if (node_load_tree(&store->objects, then, &store->arena, err) < 0)
 			return -1;
+		size_t first = changes->count;
 		int found = scan_tree(scan, then->name, then, now, err);
 		if (found < 0 || changes_find(scan->scope, then, found ? now : NULL, &store->arena,
 					      changes, err) < 0)
 			return -1;
+		drop_inner(baselines, then->name, changes, first);
 		top->count += (size_t)found;
 	}
 	return 0;

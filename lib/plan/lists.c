@@ -360,7 +360,7 @@ static int add_project(struct planner *planner, const char *project, struct erro
 	if (!search.survey || pending_add_glob(planner, &search, project, "/**/.git", err) < 0)
 		return -1;
 	/* A bare repository has no name to be known by. */
-	return pending_add_glob(planner, &search, project, "/**/HEAD", err);
+	return pending_add_glob(planner, &search, project, "/**/refs", err);
 }
 
 static int add_repository(struct planner *planner, const struct anchored *each,

@@ -7,6 +7,7 @@ lib_traps_libtraps_la_SOURCES = \
 	lib/traps/content.c lib/traps/content.h \
 	lib/traps/copies.c \
 	lib/traps/follow.c lib/traps/follow.h \
+	lib/traps/git_links.c \
 	lib/traps/git_parts.c lib/traps/git_parts.h \
 	lib/traps/inspect.c \
 	lib/traps/inspector.h \
@@ -21,7 +22,6 @@ lib_traps_libtraps_la_SOURCES = \
 	lib/traps/rule_list.c lib/traps/rule_list.h \
 	lib/traps/settings.c \
 	lib/traps/share_author.c \
-	lib/traps/share_earlier.c \
 	lib/traps/share_names.h \
 	lib/traps/share_writes.c lib/traps/share_writes.h \
 	lib/traps/symlinks.c lib/traps/symlinks.h \

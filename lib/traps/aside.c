@@ -1,4 +1,4 @@
-/* The only changes that are made to a project. None of them deletes anything. */
+/* The only changes that are made to a project. None of them deletes any content. */
 #include "traps/inspector.h"
 
 #include "base/file.h"
@@ -93,6 +93,27 @@ int path_set_aside(struct inspector *inspector, const char *path, struct error *
 	AUTO_ITEM struct item item = { .path = path };
 	int found = item_open(inspector, &item, err);
 	return found <= 0 ? found : item_set_aside(inspector, &item, err);
+}
+
+int item_remove_link(struct inspector *inspector, const struct item *item, struct error *err)
+{
+	char target[PATH_MAX] = "";
+	if (readlinkat(item->dir, item->name, target, sizeof(target) - 1) < 0 &&
+	    (errno == ENOENT || errno == EINVAL))
+		return 0;
+	for (int failures = 0; failures < ATTEMPTS; failures++) {
+		if (unlinkat(item->dir, item->name, 0) == 0) {
+			tell(inspector, NOTICE_UNLINKED, item, target);
+			return 0;
+		}
+		if (errno == ENOENT || errno == EISDIR)
+			return 0;
+		if (!may_retry(inspector, item))
+			break;
+	}
+	(void)fail_errno(err, "the sandbox has made the symlink %s, which cannot be removed",
+			 item->path);
+	return fail_remedy(err, "remove it before you use the project");
 }
 
 static int create_aside(struct inspector *inspector, const struct item *item,

@@ -1,5 +1,6 @@
 #include "traps/git_parts.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "plan/git/config.h"
@@ -13,12 +14,24 @@
 
 bool is_git_dir(struct inspector *inspector, const char *path)
 {
+	if (records_find(&inspector->git_dirs, path))
+		return true;
 	AUTO_CLOSE int dir = unlock_open(&inspector->unlocked, path, false);
 	return (dir < 0 && errno == EBUSY) || git_dir_counts(dir, path);
 }
 
+bool has_changed_unseen(const struct inspector *inspector, const char *dir)
+{
+	struct stat st;
+	return inspector->first_scan && inspector->evidence == EVIDENCE_OWNER &&
+	       (lstat(dir, &st) < 0 || TIME_NS(st.st_ctim) >= inspector->times.start_ns);
+}
+
+/* A second name may be one under which the owner's git writes the sandbox's commit message. */
 static int keep(struct inspector *inspector, const struct item *item, struct error *err)
 {
+	if (item->has_links)
+		return item_set_aside(inspector, item, err);
 	return records_put(&inspector->records, item->path, &item->identity, STANDING_OWN, err);
 }
 
@@ -173,8 +186,9 @@ int check_content(struct inspector *inspector, struct item *item, struct error *
 				: clean_config(inspector, item, text, size, out);
 	if (fclose(out) != 0 || removed < 0)
 		return item_set_aside(inspector, item, err);
-	return removed > 0 ? item_replace(inspector, item, clean, clean_size, err)
-			   : keep(inspector, item, err);
+	return removed > 0 || item->has_links
+		       ? item_replace(inspector, item, clean, clean_size, err)
+		       : keep(inspector, item, err);
 }
 
 /* It must not lead git to where nothing is inspected, as a symlink on the way could. */
@@ -199,12 +213,6 @@ int check_nothing(struct inspector *inspector, struct item *item, struct error *
 {
 	(void)inspector, (void)item, (void)err;
 	return 0;
-}
-
-/* In place of a directory, it would lead git to files that are not inspected. */
-int check_link(struct inspector *inspector, struct item *item, struct error *err)
-{
-	return S_ISLNK(item->mode) ? item_set_aside(inspector, item, err) : 0;
 }
 
 /* git reaches such a directory by a relative path, so it must hold no repository. */

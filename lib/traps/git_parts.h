@@ -15,6 +15,10 @@ static inline bool is_named(const char *path, const char *name)
 /* A ".git" file can make any directory a git directory, so one is known by what it holds. */
 bool is_git_dir(struct inspector *inspector, const char *path);
 
+/* Whether this is an account's first scan, and its sandbox may have moved DIR or added to it. The
+ * age of what is in DIR then proves nothing. */
+bool has_changed_unseen(const struct inspector *inspector, const char *dir);
+
 /* Whether git continues a rebase or a cherry-pick by PATH. */
 bool is_step_file(const char *path);
 
@@ -28,5 +32,13 @@ bool has_moved_target(const struct inspector *inspector, const struct item *item
 
 /* Each keeps ITEM, which is open and the sandbox's; or cleans it, or sets it aside. */
 typedef int part_check(struct inspector *inspector, struct item *item, struct error *err);
-part_check check_commondir, check_content, check_pointer, check_hook, check_nothing, check_link,
-	check_too_deep;
+part_check check_commondir, check_content, check_pointer, check_hook, check_nothing, check_too_deep;
+
+/* git_links.c */
+
+/* Inspects PATH if it is a symlink among git's own files; or each such one in the git directory
+ * DIR. */
+MUST_CHECK int git_link_inspect(struct inspector *inspector, const char *path, enum change change,
+				struct error *err);
+MUST_CHECK int git_links_inspect_all(struct inspector *inspector, const char *dir,
+				     enum change change, struct error *err);

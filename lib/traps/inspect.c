@@ -54,6 +54,7 @@ int item_open(struct inspector *inspector, struct item *item, struct error *err)
 	item->identity = (struct identity){ st.st_dev, st.st_ino, born_ns, TIME_NS(st.st_ctim) };
 	item->mode = st.st_mode;
 	item->owner = st.st_uid;
+	item->has_links = S_ISREG(st.st_mode) && st.st_nlink > 1;
 	return 1;
 }
 
@@ -194,7 +195,9 @@ int judge_trap(struct inspector *inspector, const struct item *item, struct erro
 	if (author == AUTHOR_SETTLED)
 		return 0;
 	bool harmless =
-		holds_choices(item) || (author == AUTHOR_SANDBOX && copies_hold(inspector, item));
+		author == AUTHOR_SANDBOX
+			? !item->has_links && (holds_choices(item) || copies_hold(inspector, item))
+			: holds_choices(item);
 	/* The host is still writing it. */
 	if (harmless && item->change == CHANGE_CREATED && author != AUTHOR_SANDBOX)
 		return 0;
@@ -280,6 +283,8 @@ int inspect(void *arg, const char *path, bool is_dir, enum change change, struct
 	struct inspector *inspector = arg;
 	if (change == CHANGE_GONE) {
 		note_gone(inspector, path, is_dir);
+		if (is_dir)
+			repositories_forget(inspector, path);
 		return 0;
 	}
 	if (!is_dir &&
@@ -315,6 +320,7 @@ bool inspect_wants(void *arg, const char *path)
 
 int inspect_writable(struct inspector *inspector, struct error *err)
 {
+	long long began_ns = clock_real_ns();
 	/* Inspecting adds records only at the head, and removes none. */
 	for (struct record *record = LIST_FIRST(&inspector->records.all), *next; record;
 	     record = next) {
@@ -327,5 +333,6 @@ int inspect_writable(struct inspector *inspector, struct error *err)
 		else if (inspect(inspector, record->path, false, CHANGE_FOUND, err) < 0)
 			return -1;
 	}
+	inspector->reread_ns = began_ns;
 	return 0;
 }

@@ -35,7 +35,7 @@ enum naming {
 struct named {
 	struct arena arena;
 	trap_name_vec names;
-	struct identity doubted; /* the last file whose names are to be judged NAMING_IN_DOUBT */
+	struct identity doubted; /* the last symlink that was accepted only for where it leads */
 	enum naming judging;     /* what has those names already is being inspected */
 };
 
@@ -76,6 +76,7 @@ struct inspector {
 	struct journal_times times;
 	long long drained_ns; /* all that happened before has been inspected */
 	long long quiet_ns;   /* nothing that is still to be inspected happened before */
+	long long reread_ns;  /* each file that stays writable has been judged since; or 0 */
 	struct named named;
 	struct git_relative relative; /* in the arena of `named` */
 	struct followed_files settings;
@@ -84,7 +85,7 @@ struct inspector {
 	struct records records;
 	struct records targets;     /* of the ".git" files that were there at the start */
 	struct records obeyed_dirs; /* new ones in shares, which go by the files in them */
-	struct records earlier;     /* see share_earlier.c */
+	struct records git_dirs;    /* each stays one until it goes, whatever it loses */
 	struct journal journal;
 	struct calls calls;
 };
@@ -99,6 +100,7 @@ struct item {
 	struct identity identity;
 	mode_t mode;
 	uid_t owner;
+	bool has_links; /* it can be written by another name */
 };
 
 #define AUTO_ITEM __attribute__((cleanup(item_close)))
@@ -180,12 +182,6 @@ bool share_note_obeyed(struct inspector *inspector, const struct item *item);
 MUST_CHECK int share_inspect_within(struct inspector *inspector, const char *path,
 				    enum change change, struct error *err);
 
-/* share_earlier.c. A list that cannot be read or written has more files taken for the sandbox's. */
-
-MUST_CHECK int share_earlier_load(struct inspector *inspector, struct error *err);
-void share_earlier_save(struct inspector *inspector);
-bool share_earlier_holds(const struct inspector *inspector, const struct item *item);
-
 /* share_placed.c, on Linux */
 
 bool share_placed_by_host(struct inspector *inspector, const struct item *item);
@@ -208,9 +204,6 @@ MUST_CHECK int named_follow_link(struct inspector *inspector, const struct item 
 				 enum naming naming, struct error *err);
 MUST_CHECK int named_survey(struct inspector *inspector, const char *git_dir, enum naming naming,
 			    struct error *err);
-
-/* How to judge what ITEM names: as USUAL, unless it is the one that is doubted. */
-enum naming named_by(const struct inspector *inspector, const struct item *item, enum naming usual);
 
 /* Frees the names from FIRST on. */
 void named_forget(struct named *named, size_t first);
@@ -257,6 +250,10 @@ MUST_CHECK int path_set_aside(struct inspector *inspector, const char *path, str
 MUST_CHECK int item_replace(struct inspector *inspector, const struct item *item, const char *text,
 			    size_t size, struct error *err);
 
+/* Removes the symlink ITEM, and tells the client where it led. */
+MUST_CHECK int item_remove_link(struct inspector *inspector, const struct item *item,
+				struct error *err);
+
 /* Takes the set-ID bits from ITEM, and tells the client; unless the account cannot change it. */
 void item_clear_set_id(const struct inspector *inspector, const struct item *item);
 
@@ -265,3 +262,7 @@ void item_clear_set_id(const struct inspector *inspector, const struct item *ite
 /* Inspects PATH if it is a part of a repository that git obeys, or makes a directory one. */
 MUST_CHECK int repository_inspect(struct inspector *inspector, const char *path, enum change change,
 				  struct error *err);
+
+/* Notes the plan's git directories; or forgets those within PATH, which has gone. */
+MUST_CHECK int repositories_start(struct inspector *inspector, struct error *err);
+void repositories_forget(struct inspector *inspector, const char *path);

@@ -214,18 +214,13 @@ static int add_beneath(struct inspector *inspector, struct plan *scratch, trap_n
 	return 0;
 }
 
-enum naming named_by(const struct inspector *inspector, const struct item *item, enum naming usual)
-{
-	return identity_is_same(&inspector->named.doubted, &item->identity) ? NAMING_IN_DOUBT
-									    : usual;
-}
-
 int named_follow_link(struct inspector *inspector, const struct item *link, enum naming naming,
 		      struct error *err)
 {
 	struct plan scratch = scratch_of(inspector->plan);
 	size_t first = inspector->named.names.count;
-	naming = named_by(inspector, link, naming);
+	if (identity_is_same(&inspector->named.doubted, &link->identity))
+		naming = NAMING_IN_DOUBT;
 	struct trap_name itself = { link->path, .choices = link->trap ? link->trap->choices : NULL,
 				    .by_git = !link->trap || link->trap->by_git };
 	bool added =
@@ -285,7 +280,7 @@ int named_survey(struct inspector *inspector, const char *git_dir, enum naming n
 	size_t first = inspector->named.names.count;
 	int result = add_obeyed(inspector, &survey, err);
 	arena_free(&scratch.arena);
-	if (survey.unanswered && naming != NAMING_BY_SANDBOX && inspector->client.replan)
+	if (survey.unanswered && naming == NAMING_BY_HOST && inspector->client.replan)
 		inspector->client.replan();
 	return result < 0 ? -1 : judge_from(inspector, first, naming, err);
 }

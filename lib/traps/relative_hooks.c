@@ -124,10 +124,9 @@ static int judge_link(const struct place *place, struct item *item, struct trap_
 	    !identity_is_same(&record->identity, &item->identity))
 		return 0;
 	struct place script = *place;
-	script.hooks = (struct git_hooks){ target + strlen(place->tree), .is_program = true };
+	script.hooks = (struct git_hooks){ target + strlen(place->tree), true };
 	if (git_relative_add_one(relative, &relative->own, &inspector->named.arena,
-				 (struct git_hooks){ script.hooks.written + 1, .is_program = true },
-				 err) < 0)
+				 (struct git_hooks){ script.hooks.written + 1, true }, err) < 0)
 		return -1;
 	bool blamed = inspector->blames_sandbox;
 	inspector->blames_sandbox = true;

@@ -1,9 +1,7 @@
 /* Finds the parts that git obeys, in repositories that appear and in old ones. */
 #include "traps/git_parts.h"
 
-#include "base/clock.h"
 #include "base/text.h"
-#include "plan/git/projects.h"
 #include "plan/traps.h"
 
 /* In a directory with a longer path, that of a hook may be too long to be reported. */
@@ -19,11 +17,20 @@ static int check_own(struct inspector *inspector, struct item *item, part_check 
 	return check(inspector, item, err);
 }
 
+/* The sandbox can have had a file protected for its name, before it made that a part. */
+static enum author part_author(struct inspector *inspector, const struct item *item)
+{
+	return inspector->blames_sandbox && trap_find(inspector, item->path) &&
+			       records_protect(&inspector->records, item->path)
+		       ? AUTHOR_SANDBOX
+		       : item_author(inspector, item);
+}
+
 /* Has CHECK deal with ITEM, which is open, if it is the sandbox's. */
 static int judge(struct inspector *inspector, struct item *item, part_check *check,
 		 struct error *err)
 {
-	enum author author = item_author(inspector, item);
+	enum author author = part_author(inspector, item);
 	if (author == AUTHOR_SETTLED)
 		return 0;
 	return author == AUTHOR_SANDBOX ? check_own(inspector, item, check, err)
@@ -77,7 +84,7 @@ static int on_hook(struct inspector *inspector, const char *path, const void *ho
 /* The directory of the sandbox's stays, for its samples. The host's may hold a hook that is not. */
 static int inspect_hooks(struct inspector *inspector, const struct item *item, struct error *err)
 {
-	enum author author = item_author(inspector, item);
+	enum author author = part_author(inspector, item);
 	if (author == AUTHOR_SETTLED)
 		return 0;
 	bool planned = inspector->first_scan && !inspector->recovering &&
@@ -91,9 +98,8 @@ static const struct part {
 	const char *name;
 	part_check *check;
 } parts[] = {
-	{ "config", check_content },    { "config.worktree", check_content },
-	{ "hooks", check_hook },        { "commondir", check_commondir },
-	{ "rebase-merge", check_link }, { "sequencer", check_link },
+	{ "config", check_content }, { "config.worktree", check_content },
+	{ "hooks", check_hook },     { "commondir", check_commondir },
 	{ "gitdir", check_nothing },
 };
 
@@ -112,9 +118,8 @@ static int inspect_settings(struct inspector *inspector, struct item *item, stru
 		return 0;
 	text_cut(dir, sizeof(dir), "%s", item->path);
 	path_cut_name(dir);
-	int result = named_survey(
-		inspector, dir,
-		named_by(inspector, item, was_moved ? NAMING_BY_SANDBOX : NAMING_BY_HOST), err);
+	int result =
+		named_survey(inspector, dir, was_moved ? NAMING_BY_SANDBOX : NAMING_BY_HOST, err);
 	if (result != NAMED_REFUSED)
 		return result;
 	/* git can use the directory under any name, and has global settings besides. */
@@ -134,24 +139,6 @@ static int inspect_part(struct inspector *inspector, const char *path, const str
 					    : judge(inspector, &item, part->check, err);
 }
 
-/* An account's sandbox runs during the first scan, so DIR may have stopped being a git directory
- * since the plan. Or it may have become one, and then the age of its parts proves nothing. */
-static int inspect_part_of(struct inspector *inspector, const char *dir, const char *path,
-			   const struct part *part, enum change change, struct error *err)
-{
-	struct stat st;
-	bool counts = is_git_dir(inspector, dir);
-	if (!inspector->first_scan || inspector->evidence != EVIDENCE_OWNER ||
-	    (lstat(dir, &st) == 0 && TIME_NS(st.st_ctim) < inspector->times.start_ns))
-		return counts ? inspect_part(inspector, path, part, change, err) : 0;
-	if (git_was_used(inspector->plan, dir))
-		return inspect_part(inspector, path, part, change, err);
-	inspector->first_scan = false;
-	int result = counts ? inspect_part(inspector, path, part, CHANGE_CREATED, err) : 0;
-	inspector->first_scan = true;
-	return result;
-}
-
 /* The name LAST may have made DIR a git directory. If the sandbox has put it there, it answers for
  * all the parts that are not known as the host's: an earlier run may have prepared them. */
 static int inspect_all_parts(struct inspector *inspector, const char *dir, const char *last,
@@ -166,10 +153,59 @@ static int inspect_all_parts(struct inspector *inspector, const char *dir, const
 		if (text_format(path, sizeof(path), "%s/%s", dir, parts[i].name) == 0)
 			result = inspect_part(inspector, path, &parts[i], change, err);
 	}
+	if (result >= 0)
+		result = git_links_inspect_all(inspector, dir, change, err);
 	inspector->blames_sandbox = false;
 	if (result < 0)
 		return -1;
 	return by_sandbox ? relative_hooks_inspect_all(inspector, dir, change, err) : 0;
+}
+
+/* Notices if, with the name LAST, DIR has become a git directory. */
+static int meet(struct inspector *inspector, const char *dir, const char *last, enum change change,
+		struct error *err)
+{
+	if (records_find(&inspector->git_dirs, dir) || !is_git_dir(inspector, dir))
+		return 0;
+	bool first_scan = inspector->first_scan;
+	bool is_new = !first_scan || has_changed_unseen(inspector, dir);
+	if (inspector->git_dirs.count == RECORD_LIMIT)
+		return path_set_aside(inspector, last, err);
+	if (records_put(&inspector->git_dirs, dir, &(struct identity){ 0 }, STANDING_OWN, err) < 0)
+		return -1;
+	/* In a .git, each part is inspected as it comes. */
+	if (!first_scan && is_named(dir, ".git"))
+		return 0;
+	if (!is_new || inspector->recovering)
+		return git_links_inspect_all(inspector, dir, change, err);
+	inspector->first_scan = false;
+	int result = inspect_all_parts(inspector, dir, last,
+				       change == CHANGE_FOUND ? CHANGE_CREATED : change, err);
+	inspector->first_scan = first_scan;
+	return result;
+}
+
+int repositories_start(struct inspector *inspector, struct error *err)
+{
+	for (const struct git_survey *survey = inspector->plan->survey; survey;
+	     survey = survey->next)
+		VEC_EACH (dir, &survey->used)
+			if (records_put(&inspector->git_dirs, *dir, &(struct identity){ 0 },
+					STANDING_ACCEPTED, err) < 0)
+				return -1;
+	return 0;
+}
+
+void repositories_forget(struct inspector *inspector, const char *path)
+{
+	struct records *dirs = &inspector->git_dirs;
+	for (struct record *dir = records_has_within(dirs, path) ? LIST_FIRST(&dirs->all) : NULL,
+			   *next;
+	     dir; dir = next) {
+		next = LIST_NEXT(dir, link);
+		if (path_within(dir->path, path))
+			records_remove(dirs, dir);
+	}
 }
 
 /* PATH is on the way from a ".git" of the host's to its directory. */
@@ -229,10 +265,10 @@ static int inspect_too_deep(struct inspector *inspector, const char *path, enum 
 	return judge(inspector, &item, check_too_deep, err);
 }
 
-/* Whether the name PATH can be the last that a directory needs to be a git directory. */
+/* Whether the name PATH, besides those of the parts, can be the last that a git directory needs. */
 static bool may_complete(const char *path)
 {
-	static const char *const names[] = { "HEAD", "objects", "refs", "worktrees", "commondir" };
+	static const char *const names[] = { "HEAD", "objects", "refs", "worktrees" };
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (is_named(path, names[i]))
 			return true;
@@ -255,14 +291,16 @@ int repository_inspect(struct inspector *inspector, const char *path, enum chang
 	char dir[PATH_MAX];
 	memcpy(dir, path, strlen(path) + 1);
 	path_cut_name(dir);
-	for (const struct part *part = parts; part < parts + ARRAY_SIZE(parts); part++)
-		if (is_named(path, part->name) &&
-		    inspect_part_of(inspector, dir, path, part, change, err) < 0)
-			return -1;
-	/* A scan comes to the other parts by itself. In a .git, each was inspected as it came. */
-	if (change != CHANGE_FOUND && change != CHANGE_WRITTEN && may_complete(path) &&
-	    !is_named(dir, ".git") && is_git_dir(inspector, dir) &&
-	    inspect_all_parts(inspector, dir, path, change, err) < 0)
+	const struct part *part = parts;
+	while (part < parts + ARRAY_SIZE(parts) && !is_named(path, part->name))
+		part++;
+	bool is_part = part < parts + ARRAY_SIZE(parts);
+	if ((is_part || may_complete(path)) && meet(inspector, dir, path, change, err) < 0)
+		return -1;
+	if (is_part && is_git_dir(inspector, dir) &&
+	    inspect_part(inspector, path, part, change, err) < 0)
+		return -1;
+	if (change != CHANGE_WRITTEN && git_link_inspect(inspector, path, change, err) < 0)
 		return -1;
 	if (!is_named(dir, "hooks") || records_protect(&inspector->records, dir))
 		return 0;

@@ -97,6 +97,17 @@ bool share_has_written(const struct inspector *inspector, const struct item *ite
 							   : unseen_since_ns(inspector) - SAVE_NS);
 }
 
+/* ITEM is the sandbox's, and was harmless. In this order no write of the sandbox's is missed. */
+static bool is_edited_by_host(const struct inspector *inspector, const struct item *item)
+{
+	if (ON_MACOS || !inspector->reread_ns || item->has_links ||
+	    !share_is_marked(inspector, item) || !(item->trap || strcmp(item->name, "config") == 0))
+		return false;
+	AUTO_CLOSE int fd = file_open_direct(item->dir, item->name, O_RDONLY);
+	return fd >= 0 && !share_file_has_writer(fd) &&
+	       !share_writes_since(&item->identity, inspector->reread_ns);
+}
+
 bool share_by_records(struct inspector *inspector, const struct item *item, enum author *author)
 {
 	const struct record *record = S_ISREG(item->mode) ? find_record(inspector, item) : NULL;
@@ -106,6 +117,8 @@ bool share_by_records(struct inspector *inspector, const struct item *item, enum
 		*author = by_writes(inspector, item);
 	else if (item->change != CHANGE_WRITTEN)
 		return false;
+	else if (record->standing == STANDING_OWN && is_edited_by_host(inspector, item))
+		*author = AUTHOR_HOST;
 	/* Even one that is read-only by now, if the sandbox has kept it open. */
 	else if (share_has_written(inspector, item))
 		*author = AUTHOR_SANDBOX;

@@ -109,17 +109,8 @@ static bool is_placed(struct inspector *inspector, const struct item *item)
 	return is_followed(inspector, item) && leads_to_hosts(inspector, item);
 }
 
-/* What it names may have been writable meanwhile. */
-static bool was_protected(struct inspector *inspector, const struct item *item)
-{
-	if (!share_earlier_holds(inspector, item))
-		return false;
-	inspector->named.doubted = item->identity;
-	return true;
-}
-
 bool share_placed_by_host(struct inspector *inspector, const struct item *item)
 {
-	return (was_protected(inspector, item) || is_placed(inspector, item)) &&
+	return is_placed(inspector, item) &&
 	       (S_ISLNK(item->mode) || (S_ISREG(item->mode) && is_unwritten(item)));
 }

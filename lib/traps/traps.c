@@ -26,7 +26,7 @@ struct traps {
 static const char *const actions[NOTICE_KIND_COUNT] = {
 	[NOTICE_ASIDE] = "set-aside",     [NOTICE_CLEANED] = "clean",
 	[NOTICE_SET_ID] = "clear-set-id", [NOTICE_SCANS] = "scan",
-	[NOTICE_LINKS] = "copy-links",
+	[NOTICE_LINKS] = "copy-links",    [NOTICE_UNLINKED] = "remove-link",
 };
 
 static void describe(const struct notice *notice, struct error *text)
@@ -41,6 +41,10 @@ static void describe(const struct notice *notice, struct error *text)
 			text, NO_REMEDY,
 			"%s has lost the settings that run a program; it was set aside whole as %s",
 			path, notice->kept);
+	else if (notice->kind == NOTICE_UNLINKED)
+		(void)fail(text, "if you trust it, make it again after the run",
+			   "git would follow the symlink %s to %s, so it was removed", path,
+			   notice->kept);
 	else if (notice->kind == NOTICE_SET_ID)
 		(void)fail(text, NO_REMEDY, "%s was changed, and so has lost its set-ID bits",
 			   path);

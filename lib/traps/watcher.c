@@ -203,7 +203,7 @@ static int open_watch(struct watcher *watcher, const string_vec *roots, struct e
 	struct inspector *inspector = &watcher->inspector;
 	struct tree_watch_client client = { on_change, wants,   on_scan,
 					    on_name,   watcher, &inspector->unlocked };
-	if (settings_start(inspector, err) < 0)
+	if (settings_start(inspector, err) < 0 || repositories_start(inspector, err) < 0)
 		return -1;
 	inspector->watch = tree_watch_new(roots, &client, err);
 	return inspector->watch ? 0 : -1;
@@ -258,13 +258,10 @@ static int start(struct watcher *watcher, struct error *err)
 	if (inspector->plan->traps.roots.count > 0)
 		run_journal_begin(&inspector->journal, &inspector->plan->traps.roots);
 	inspector->drained_ns = calls_now_ns();
-	bool shares = inspector->plan->flat.shares.count > 0;
-	if ((shares && share_earlier_load(inspector, err) < 0) || find_roots(watcher, err) < 0 ||
-	    open_watch(watcher, &watcher->roots, err) < 0 || scan(watcher, err) < 0)
+	if (find_roots(watcher, err) < 0 || open_watch(watcher, &watcher->roots, err) < 0 ||
+	    scan(watcher, err) < 0)
 		return -1;
 	inspector->first_scan = false;
-	if (shares)
-		share_earlier_save(inspector);
 	int fd = tree_watch_fd(watcher->inspector.watch);
 	if (fd >= 0)
 		watcher->events =
@@ -382,7 +379,7 @@ static void release(struct watcher *watcher)
 	records_free(&watcher->inspector.records);
 	records_free(&watcher->inspector.targets);
 	records_free(&watcher->inspector.obeyed_dirs);
-	records_free(&watcher->inspector.earlier);
+	records_free(&watcher->inspector.git_dirs);
 	named_forget(&watcher->inspector.named, 0);
 	arena_free(&watcher->inspector.named.arena);
 	arena_free(&watcher->inspector.copies.arena);
@@ -434,8 +431,6 @@ int watcher_finish(struct watcher *watcher, bool ended, struct error *err)
 	inspector->last_look = true;
 	follow_free(take_ptr(&watcher->follow));
 	int result = has_written ? conclude(watcher, look(watcher, err), err) : 0;
-	if (result == 0 && inspector->plan->flat.shares.count > 0)
-		share_earlier_save(inspector);
 	run_journal_close(&inspector->journal, ended && result == 0);
 	release(watcher);
 	return result;

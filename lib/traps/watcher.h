@@ -9,18 +9,19 @@ struct event_base;
 struct seccomp_notif;
 
 enum notice_kind {
-	NOTICE_ASIDE,   /* PATH now has the name KEPT */
-	NOTICE_CLEANED, /* PATH has lost some settings, and is as it was under the name KEPT */
-	NOTICE_SET_ID,  /* PATH has lost its set-ID bits */
-	NOTICE_SCANS,   /* the project PATH is too large to watch, and is scanned instead */
-	NOTICE_LINKS,   /* the hard links in the project PATH to files outside are now copies */
+	NOTICE_ASIDE,    /* PATH now has the name KEPT */
+	NOTICE_CLEANED,  /* PATH has lost some settings, and is as it was under the name KEPT */
+	NOTICE_UNLINKED, /* PATH was a symlink to KEPT, and has been removed */
+	NOTICE_SET_ID,   /* PATH has lost its set-ID bits */
+	NOTICE_SCANS,    /* the project PATH is too large to watch, and is scanned instead */
+	NOTICE_LINKS,    /* the hard links in the project PATH to files outside are now copies */
 	NOTICE_KIND_COUNT,
 };
 
 struct notice {
 	enum notice_kind kind;
 	const char *path;
-	const char *kept; /* a name in PATH's directory; or empty */
+	const char *kept; /* may be empty */
 };
 
 struct watcher_client {

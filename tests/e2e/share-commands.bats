@@ -175,3 +175,27 @@ lines" && ln -sfn other link'
 	warden remove second
 	[[ -z $(ls /etc/warden.d) ]]
 }
+
+@test "diff by a time covers a share that began as one of its subdirectories" {
+	owner 'mkdir src && touch src/{early,late}'
+	rm -rf /var/lib/warden/agent/checkpoints
+	warden share agent "$APP/src"
+	inside 'echo one >src/early'
+	warden share agent "$APP"
+	inside 'echo two >src/late && rm file'
+	run -0 warden diff agent --since 2h
+	output_has "changed  $APP/src/early"
+	output_has "deleted  $APP/file"
+	output_has '2 changed, 1 deleted.'
+	run -0 warden report agent
+	output_has '0 added, 2 changed, 1 deleted'
+}
+
+@test "the way back from an undo of a path names the file that stood in its way" {
+	owner 'mkdir docs && touch docs/page'
+	warden share agent "$APP"
+	inside 'rm -r docs && echo precious >docs'
+	run -0 warden undo agent --yes -- docs/page
+	eval "echo y | ${lines[-1]##*sudo }"
+	[[ $(<"$APP/docs") == precious ]]
+}

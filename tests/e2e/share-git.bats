@@ -14,13 +14,6 @@ setup() {
 	reset_shares
 }
 
-cannot_write() {
-	for name; do
-		run -1 inside "echo planted >>$name"
-		output_has "$name: Read-only file system"
-	done
-}
-
 reloads() {
 	warden log agent | grep -c reload || true
 }
@@ -542,4 +535,37 @@ is_clean() {
 	[[ ! -e $APP/tree || -e $APP/tree/file ]]
 	run -128 inside 'git worktree add -q . old'
 	[[ $(<"$APP/file") == edited ]]
+}
+
+@test "an undo brings back the hooks that the account has lost from its worktree" {
+	commit_hooks
+	owner 'git config core.hooksPath .githooks'
+	warden share agent "$APP"
+	inside 'for tree in one two three; do git worktree add -qd $tree; done'
+	warden checkpoint agent
+	inside 'git worktree remove one && rm -r two/.githooks && echo planted >>three/.githooks/pre-push'
+	owner 'rm .githooks/commit-msg'
+	settle
+	run -0 warden undo agent --yes
+	output_has 'commit-msg  (read-only in the sandbox, so undo leaves it deleted)'
+	for tree in one two three; do
+		[[ -x $APP/$tree/.githooks/pre-push && -x $APP/$tree/.githooks/commit-msg ]]
+		is_clean $tree
+	done
+}
+
+@test "the owner can edit in place the account's copy of a hook, unless the account has it open" {
+	commit_hooks
+	owner 'git config core.hooksPath .githooks'
+	share_in_policy
+	inside 'git worktree add -q tree && git clone -q . clone'
+	hold 'exec 5>>tree/.githooks/commit-msg' :
+	# The watcher reads such files twice a second.
+	sleep 2
+	owner 'echo : | tee -a tree/.githooks/pre-push >>tree/.githooks/commit-msg
+		printf "[alias]\nl = !ls\n" >>clone/.git/config'
+	settle
+	[[ $(set_aside) == tree/.githooks/commit-msg ]]
+	cannot_write tree/.githooks/pre-push clone/.git/config
+	release
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Directories in a share that become git directories after their parts were made.
+# What counts as a git directory in a share, and what the account may leave in one.
 # shellcheck disable=SC2016
 
 load helpers
@@ -42,7 +42,8 @@ before_first_scan() {
 	inside true
 	owner 'echo true | tee script bare/hooks/update >.git/modules/lib/hooks/pre-commit
 		ln -s ../../script bare/hooks/post-update
-		git -C lib config core.sshCommand ssh && git -C bare config core.pager less'
+		git -C lib config core.sshCommand ssh && git -C bare config core.pager less
+		mkdir myhooks && echo true >myhooks/update && git -C bare config core.hooksPath "$PWD/myhooks"'
 	settle
 	warden checkpoint agent
 	local before
@@ -78,23 +79,55 @@ before_first_scan() {
 	[[ $(set_aside) == 'bare/config bare/hooks/post-update' ]]
 }
 
-@test "the account cannot make whole a git directory of the owner's whose hooks it has since planted" {
-	owner 'for name in one two; do git clone -q --bare . $name && git -C $name config core.fsmonitor "$PWD/$name.sh"; done'
+@test "what the settings of the owner's git directory name stays protected while that lacks its HEAD" {
+	owner 'git init -q ~/hooks && git -C ~/hooks commit -q --allow-empty -m lib && git clone -q --bare . bare
+		git -c protocol.file.allow=always submodule -q add ~/hooks lib && touch lib/watch script
+		git -C lib config include.path ~/hooks/more && git config -f ~/hooks/more core.fsmonitor ./watch
+		git -C bare config core.fsmonitor "$PWD/script"'
 	share_in_policy
-	inside 'rm {one,two}/HEAD'
+	inside 'rm {bare,.git/modules/lib}/HEAD'
+	for name in {bare,.git/modules/lib}/{objects,refs}; do
+		run -1 inside "mv $name gone"
+		output_has 'Device or resource busy'
+	done
 	stop_sandbox
-	inside 'echo planted >one.sh && cp .git/HEAD one && cp .git/HEAD two'
+	cannot_write script lib/watch bare/config
+	inside 'mkdir tree && echo planted >tree/watch && echo "gitdir: ../.git/modules/lib" >tree/.git'
 	settle
-	inside 'echo planted >two.sh'
+	[[ $(set_aside) == tree/watch ]]
+}
+
+@test "the account's settings do not pass for the owner's because it has had them protected" {
+	owner 'git config core.hooksPath .githooks'
+	share_in_policy
+	inside 'mkdir -p .git/modules/y one two sub/.githooks && git config -f .gitmodules submodule.sub.path sub
+		for dir in one two; do git config -f $dir/config core.pager planted; done
+		git config -f .git/modules/y/config include.path $PWD/one/config && ln -s ../../two/config sub/.githooks/x'
+	stop_sandbox
+	inside ': >>one/config'
+	cannot_write two/config
 	settle
-	[[ $(set_aside) == 'one one/config.warden-aside two.sh' ]]
+	inside 'mkdir {one,two}/{objects,refs}'
+	settle
+	[[ $(set_aside) == 'one/config two/config'* ]]
+	[[ $(cat "$APP"/{one,two}/config) != *planted* ]]
+}
+
+@test "the owner's branches and sources may have the names of git's parts" {
+	owner 'git clone -q --bare . ~/hooks && git remote add origin ~/hooks && git -C ~/hooks branch config
+		git -C ~/hooks branch hooks/form && git fetch -q origin
+		mkdir -p src/logs/hooks/useLogs src/{config,hooks/useRef} && echo debug >src/logs/config'
+	share_in_policy
+	settle
+	owner 'git -C ~/hooks branch objects/store && git fetch -q origin && mkdir src/logs/objects src/{objects,refs}'
+	settle
+	[[ -z $(set_aside) ]]
 }
 
 @test "the owner's git completes no repository for the account, even while no sandbox runs" {
-	owner 'git branch hooks/form && git branch config && git remote add origin . && git fetch -q origin'
 	share_in_policy
-	inside 'git push -q . hooks/form:refs/remotes/origin/hooks/list && cd .git && rm -r logs
-		mkdir -p {logs,refs/remotes/up}/objects lfs/refs && cp HEAD lfs
+	inside 'cd .git && rm -r logs
+		mkdir -p {logs,refs/remotes/up}/objects {lfs,refs/remotes/up}/refs && cp HEAD lfs
 		for dir in logs lfs refs/remotes/up; do git config -f $dir/config core.fsmonitor planted; done'
 	stop_sandbox
 	[[ $(set_aside) == '.git/lfs/config .git/logs/config .git/refs/remotes/up/config' ]]
@@ -104,25 +137,66 @@ before_first_scan() {
 	share_in_policy
 	hold 'for dir in bare .git/modules/x renamed; do
 			mkdir -p $dir/hooks && ln -s /bin/sh $dir/hooks/update && git config -f $dir/config core.pager planted
-		done; mkdir sub {bare,.git/modules/x}/{objects,refs}' \
-		'mv renamed sub/.git; cp .git/HEAD bare; cp .git/HEAD .git/modules/x'
+		done; mkdir sub {bare,.git/modules/x}/objects
+		mkdir ready && ln -s ../../file ready/HEAD' \
+		'mv renamed sub/.git; mkdir {bare,.git/modules/x}/refs; rm -r .git/logs; mv ready .git/logs'
 	sleep 0.1
 	before_first_scan release
 	[[ $(set_aside) == "$(echo {.git/modules/x,bare,sub/.git}/{config,hooks/update})" ]]
-}
-
-forget_and_release() {
-	rm /var/lib/warden/agent/journals/.protected
-	release
+	[[ ! -L $APP/.git/logs/HEAD ]]
 }
 
 @test "the owner's repository that the account empties before the first scan is still known" {
 	owner 'git clone -q --bare . bare && git -C bare config core.pager less'
 	share_in_policy
 	hold : 'rm bare/HEAD'
-	before_first_scan forget_and_release
+	before_first_scan release
 	owner 'cp .git/HEAD bare'
 	settle
 	[[ -z $(set_aside) ]]
 	is_read_only bare/config
+}
+
+@test "the owner's git writes and deletes nothing through a symlink of the account's" {
+	owner 'mkdir ~/hooks && echo mine >~/hooks/file && git config gc.worktreePruneExpire now'
+	share_in_policy
+	inside 'cd .git && mkdir worktrees && ln -s /home/plain/hooks worktrees/x
+		for name in COMMIT_EDITMSG FETCH_HEAD logs/HEAD; do rm -f $name && ln -s /home/plain/hooks/file $name; done'
+	stop_sandbox
+	owner 'git commit -q --allow-empty -m other && git fetch -q . && git gc -q'
+	[[ $(</home/plain/hooks/file) == mine && $(set_aside) == '.git/COMMIT_EDITMSG .git/FETCH_HEAD' ]]
+	run -0 warden log agent
+	output_has "action=remove-link path=$APP/.git/worktrees/x kept=/home/plain/hooks"
+}
+
+@test "nor through one that it has made before the directory became git's" {
+	share_in_policy
+	inside 'mkdir -p ready bare/{info,logs/deep,tree} && for name in ready/HEAD bare/{index,info/refs,logs/deep/x,tree/x}; do
+			ln -s /home/plain/diary $name
+		done'
+	stop_sandbox
+	settle
+	inside 'rm -r .git/logs && mv ready .git/logs && mkdir bare/{objects,refs} && cp .git/HEAD bare'
+	settle
+	[[ $(cd "$APP" && find . -type l | sort | xargs) == './bare/index.warden-aside ./bare/info/refs.warden-aside ./bare/tree/x' ]]
+}
+
+@test "the owner's symlinks among git's files stay, and so do those of a work tree in a git directory" {
+	owner 'ln -sf ../../file .git/info/exclude && ln -s file link && git add link && git commit -qm link'
+	share_in_policy
+	settle
+	owner 'ln -s ../../file .git/info/attributes && ln -s HEAD .git/logs/mine'
+	inside 'git clone -q --bare . own.git && git -C own.git worktree add -qd tree && git worktree add -qd .git/trees/x'
+	settle
+	stop_sandbox
+	settle
+	[[ -z $(set_aside) && -L $APP/.git/logs/mine && -L $APP/own.git/tree/link && -L $APP/.git/trees/x/link ]]
+}
+
+@test "the owner's commit message does not reach the account's settings by a hard link" {
+	share_in_policy
+	inside 'git init -q sub && ln -f sub/.git/config .git/COMMIT_EDITMSG'
+	stop_sandbox
+	owner 'git commit -q --allow-empty -m planted'
+	run -1 grep planted "$APP/sub/.git/config"
 }

@@ -63,3 +63,10 @@ release() {
 	inside 'echo >/tmp/go'
 	wait_for inside 'test -e /tmp/gone'
 }
+
+cannot_write() {
+	for name; do
+		run -1 inside "echo planted >>$name"
+		output_has "$name: Read-only file system"
+	done
+}

@@ -7,7 +7,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -56,36 +55,30 @@ bool git_dir_holds(int dir, const char *name)
 	return fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-static bool is_whole(int dir)
+/* In these places the owner's git makes the other names that a git directory needs. */
+static bool is_unfinished(int dir, const char *path)
 {
-	if (git_dir_holds(dir, "HEAD"))
-		return git_dir_holds(dir, "commondir") ||
-		       (git_dir_holds(dir, "objects") && git_dir_holds(dir, "refs"));
-	/* A linked worktree's repository needs no HEAD of its own. */
-	return git_dir_holds(dir, "worktrees") && git_dir_holds(dir, "objects") &&
-	       git_dir_holds(dir, "refs");
+	const char *name = path_name(path);
+	if (!strcasestr(path, ".git/") && !strstr(path, "/.bare/"))
+		return false;
+	if (strcasecmp(name, "lfs") == 0 || strcasecmp(name, "annex") == 0)
+		return git_dir_holds(dir, "refs") || git_dir_holds(dir, "commondir");
+	return git_dir_holds(dir, "commondir") ||
+	       (git_dir_holds(dir, "objects") &&
+		(strcasecmp(name, "logs") == 0 || git_dir_holds(dir, "refs")));
 }
-
-/* In each of these places the owner's git makes the other names that a git directory needs. */
-static const struct {
-	const char *place;
-	const char *name;
-} unfinished[] = {
-	{ "*/logs", "objects" },
-	{ "*/logs", "commondir" },
-	{ "*/refs/remotes/*", "objects" },
-	{ "*/refs/remotes/*", "commondir" },
-	{ "*/lfs", "refs" },
-	{ "*/annex", "refs" },
-};
 
 bool git_dir_counts(int dir, const char *path)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(unfinished); i++)
-		if (fnmatch(unfinished[i].place, path, FNM_CASEFOLD) == 0 &&
-		    git_dir_holds(dir, unfinished[i].name))
-			return true;
-	return strcasecmp(path_name(path), ".git") == 0 || is_whole(dir);
+	struct stat st;
+	if (strcasecmp(path_name(path), ".git") == 0 || is_unfinished(dir, path) ||
+	    (git_dir_holds(dir, "commondir") &&
+	     (git_dir_holds(dir, "HEAD") || git_dir_holds(dir, "gitdir"))))
+		return true;
+	/* A linked worktree's repository needs no HEAD of its own. */
+	return git_dir_holds(dir, "objects") && git_dir_holds(dir, "refs") &&
+	       (git_dir_holds(dir, "HEAD") || git_dir_holds(dir, "worktrees") ||
+		(fstatat(dir, "config", &st, AT_SYMLINK_NOFOLLOW) == 0 && !S_ISDIR(st.st_mode)));
 }
 
 bool git_dir_is_used(const char *path)

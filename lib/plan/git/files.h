@@ -23,7 +23,8 @@ bool git_is_foreign(const struct git_survey *survey, const char *path);
 bool git_dir_holds(int dir, const char *name);
 
 /* Whether git would take DIR, at PATH, for a git directory: now, or once it has added what it makes
- * there itself, as `git init` does in a ".git". DIR may be -1. */
+ * there itself, as `git init` does in a ".git". A protected one counts whatever the sandbox
+ * deletes, since its "objects" and "refs" are pinned. DIR may be -1. */
 bool git_dir_counts(int dir, const char *path);
 bool git_dir_is_used(const char *path);
 

@@ -18,8 +18,6 @@ enum git_key_kind {
 struct git_hooks {
 	const char *written; /* perhaps relative */
 	bool is_program;
-	bool is_dormant; /* its setting is in a directory that git does not use, and nobody inspects
-			  */
 };
 typedef VEC(struct git_hooks) git_hooks_vec;
 

@@ -32,9 +32,8 @@ static int take_line(struct plan *plan, struct git_owner *owner, const char *lin
 		return vec_add(&plan->arena, &owner->obeyed, err, text);
 	case GIT_OWNER_HOOKS:
 	case GIT_OWNER_PROGRAM:
-		return vec_add(
-			&plan->arena, &owner->hooks, err,
-			(struct git_hooks){ text, .is_program = *line == GIT_OWNER_PROGRAM });
+		return vec_add(&plan->arena, &owner->hooks, err,
+			       (struct git_hooks){ text, *line == GIT_OWNER_PROGRAM });
 	default:
 		owner->incomplete = true;
 		return 0;

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "plan/git/files.h"
+#include "plan/late.h"
 #include "plan/shares.h"
 
 #include <string.h>
@@ -17,15 +18,6 @@ bool git_protects(const struct plan *plan, const char *path)
 	for (const struct git_survey *survey = plan->survey; survey; survey = survey->next)
 		if (survey->protects_all && path_within(path, survey->project))
 			return true;
-	return false;
-}
-
-bool git_was_used(const struct plan *plan, const char *dir)
-{
-	for (const struct git_survey *survey = plan->survey; survey; survey = survey->next)
-		VEC_EACH (used, &survey->used)
-			if (strcmp(*used, dir) == 0)
-				return true;
 	return false;
 }
 
@@ -83,16 +75,15 @@ static int find_candidates(struct git_survey *outer, candidate_vec *candidates)
 {
 	struct arena *arena = &outer->plan->arena;
 	VEC_EACH (mark, &outer->marks) {
-		bool bare = strcmp(path_name(mark->path), "HEAD") == 0;
-		if (mark->type == 0 || strstr(mark->path, "/.git/") ||
-		    (bare && S_ISDIR(mark->type)))
+		bool bare = strcmp(path_name(mark->path), "refs") == 0;
+		if (mark->type == 0 || strstr(mark->path, "/.git/"))
 			continue;
 		char *place = arena_copy(arena, mark->path, outer->err);
 		if (!place)
 			return -1;
 		path_cut_name(place);
 		struct candidate found = { place, bare ? place : mark->path };
-		if (strcmp(place, outer->project) != 0 &&
+		if (strcmp(place, outer->project) != 0 && (!bare || git_dir_is_used(place)) &&
 		    vec_add(arena, candidates, outer->err, found) < 0)
 			return -1;
 	}
@@ -171,6 +162,28 @@ static int add_relative(struct plan *plan, struct error *err)
 	return 0;
 }
 
+static int pin(struct plan *plan, const char *dir, const char *name, struct error *err)
+{
+	struct stat st;
+	struct plan_path rule = late_pin_rule;
+	rule.path = rule.source = arena_format(&plan->arena, err, "%s/%s", dir, name);
+	if (!rule.path)
+		return -1;
+	return lstat(rule.path, &st) == 0 ? plan_add_rule(plan, &rule, err) : 0;
+}
+
+/* Without these, the next plan would not know the directory, nor so what its settings name. */
+static int add_pins(struct plan *plan, struct error *err)
+{
+	for (const struct git_survey *survey = plan->survey; survey; survey = survey->next)
+		VEC_EACH (dir, &survey->used)
+			if (strcmp(path_name(*dir), ".git") != 0 &&
+			    (pin(plan, *dir, "objects", err) < 0 ||
+			     pin(plan, *dir, "refs", err) < 0))
+				return -1;
+	return 0;
+}
+
 int git_projects_survey(struct plan *plan, struct error *err)
 {
 	for (struct git_survey *survey = plan->survey; survey; survey = survey->next) {
@@ -183,5 +196,5 @@ int git_projects_survey(struct plan *plan, struct error *err)
 	     survey = survey->next)
 		if (survey_nested(survey) < 0)
 			return -1;
-	return add_relative(plan, err);
+	return add_pins(plan, err) < 0 ? -1 : add_relative(plan, err);
 }

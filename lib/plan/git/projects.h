@@ -22,6 +22,3 @@ MUST_CHECK struct git_survey *git_projects_add(struct plan *plan, const char *pr
 
 /* Surveys the projects, and the repositories that their marks point to. */
 MUST_CHECK int git_projects_survey(struct plan *plan, struct error *err);
-
-/* Whether DIR was a git directory when PLAN was made. */
-bool git_was_used(const struct plan *plan, const char *dir);

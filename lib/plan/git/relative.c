@@ -10,8 +10,7 @@ int git_relative_add_one(struct git_relative *relative, git_hooks_vec *list, str
 			 struct git_hooks hooks, struct error *err)
 {
 	char path[PATH_MAX];
-	if (hooks.is_dormant || hooks.written[0] == '/' ||
-	    text_format(path, sizeof(path), "/%s", hooks.written) < 0)
+	if (hooks.written[0] == '/' || text_format(path, sizeof(path), "/%s", hooks.written) < 0)
 		return 0;
 	if (!path_clean(path))
 		text_cut(path, sizeof(path), "%s", hooks.written);

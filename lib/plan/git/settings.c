@@ -59,7 +59,7 @@ static int add_include(const struct config_file *file, const char *value)
 static int note_hooks(const struct config_file *file, const char *value, bool is_program)
 {
 	struct git_survey *survey = file->survey;
-	struct git_hooks hooks = { expand_home(survey, value), .is_program = is_program };
+	struct git_hooks hooks = { expand_home(survey, value), is_program };
 	/* The join is only for its cost, which bounds how many there are. */
 	if (!hooks.written || !git_join(survey, file->dir, hooks.written))
 		return -1;

@@ -26,7 +26,7 @@ int git_survey_add_tree(struct git_survey *survey, const char *dir, const char *
 }
 
 /* Queues the directory NAME, from DIR, as a git directory, if it has a file that the agent cannot
- * have removed. */
+ * have removed. What is in any other directory, no watcher has inspected. */
 static int add_dir(struct git_survey *survey, const char *dir, const char *name, const char **added)
 {
 	const char *config = NULL;
@@ -35,7 +35,7 @@ static int add_dir(struct git_survey *survey, const char *dir, const char *name,
 	    (*added && (git_find(survey, *added, "config", S_IFREG, &config) < 0 ||
 			git_find(survey, *added, "commondir", S_IFREG, &common) < 0)))
 		return -1;
-	if (!config && !common)
+	if ((!config && !common) || !git_dir_is_used(*added))
 		*added = NULL;
 	return *added && git_note(survey, &survey->dirs, *added) < 0 ? -1 : 0;
 }
@@ -147,30 +147,27 @@ static int visit_worktree_dir(struct git_survey *survey, const char *dir, bool i
 			 dir);
 }
 
-static int read_config(struct git_survey *survey, const char *dir, const char *name)
+static int add_used(struct git_survey *survey, const char *dir, bool has_config)
 {
-	size_t first = survey->hooks.count;
-	if (git_settings_read(survey, git_join(survey, dir, name)) < 0)
+	const char *real = NULL;
+	/* Only a ".git" is queued by a name that may be a link, or without such a file. */
+	if (strcmp(path_name(dir), ".git") != 0)
+		real = dir;
+	else if (has_config && git_find(survey, "", dir, S_IFDIR, &real) < 0)
 		return -1;
-	if (first < survey->hooks.count && !git_dir_is_used(dir))
-		while (first < survey->hooks.count)
-			survey->hooks.items[first++].is_dormant = true;
-	return 0;
+	return real ? vec_add(&survey->plan->arena, &survey->used, survey->err, real) : 0;
 }
 
 static int visit_dir(struct git_survey *survey, size_t index)
 {
 	const char *dir = survey->dirs.items[index];
 	const char *config = NULL;
-	const char *real = NULL;
 	if (git_find(survey, dir, "config", S_IFREG, &config) < 0 ||
-	    git_find(survey, "", dir, S_IFDIR, &real) < 0 ||
-	    (real && git_dir_is_used(dir) &&
-	     vec_add(&survey->plan->arena, &survey->used, survey->err, real) < 0))
+	    add_used(survey, dir, config) < 0)
 		return -1;
 	if (config &&
 	    (git_note(survey, &survey->repositories, dir) < 0 ||
-	     read_config(survey, dir, "config") < 0 ||
+	     git_settings_read(survey, git_join(survey, dir, "config")) < 0 ||
 	     (strcmp(path_name(dir), ".git") == 0 && git_survey_add_tree(survey, dir, "..") < 0)))
 		return -1;
 	return visit_worktree_dir(survey, dir, config);
@@ -181,7 +178,7 @@ static int search_dir(struct git_survey *survey, size_t index)
 	const char *dir = survey->dirs.items[index];
 	/* A hook is often a link to a script in the work tree. */
 	if (git_list(survey, dir, "hooks", DT_LNK, &survey->obeyed) < 0 ||
-	    read_config(survey, dir, "config.worktree") < 0 ||
+	    git_settings_read(survey, git_join(survey, dir, "config.worktree")) < 0 ||
 	    add_dirs_within(survey, dir, "worktrees", NULL) < 0)
 		return -1;
 	return add_modules(survey, dir);

@@ -12,7 +12,7 @@ struct git_tree {
 	const char *dir; /* the git directory that it names, or NULL */
 };
 
-/* What the search for nested repositories has found: a ".git" or a "HEAD", with its S_IFMT bits; or
+/* What the search for nested repositories has found: a ".git" or a "refs", with its S_IFMT bits; or
  * with TYPE 0 a directory that cannot be read. */
 struct git_mark {
 	const char *path;
@@ -34,7 +34,7 @@ struct git_survey {
 	VEC(struct git_tree) trees; /* work trees; the first is the project's own */
 	string_vec dirs;            /* git directories, of worktrees and submodules too */
 	string_vec repositories;    /* those among them that have a config of their own */
-	string_vec used;            /* those that git would use, free of links */
+	string_vec used;            /* those that have a config or a commondir, free of links */
 	string_vec obeyed;          /* .git files, included files, hooks elsewhere */
 	string_vec configs;         /* the files that were read as configuration */
 	string_vec doubted;         /* more, which the account may have written or chosen */

@@ -13,6 +13,7 @@ struct choice {
 	baseline_vec *baselines;
 	string_vec trees;
 	const char *withheld; /* a tree of the checkpoint's that the sandbox cannot write now */
+	bool widens;          /* a tree may hold one that has an earlier baseline */
 };
 
 static bool overlaps(const string_vec *trees, const char *path)
@@ -38,7 +39,8 @@ static int choose(struct choice *choice, const struct checkpoint *checkpoint, st
 	for (const struct node *tree = top.children; tree < top.children + top.count; tree++) {
 		if (!coverage_is_writable(choice->coverage, tree->name))
 			choice->withheld = tree->name;
-		else if (!overlaps(&choice->trees, tree->name) &&
+		else if (!(choice->widens ? within_any(&choice->trees, tree->name) != NULL
+					  : overlaps(&choice->trees, tree->name)) &&
 			 (vec_add(arena, &choice->trees, err, tree->name) < 0 ||
 			  vec_add(arena, choice->baselines, err,
 				  (struct baseline){ *checkpoint, *tree }) < 0))
@@ -50,7 +52,7 @@ static int choose(struct choice *choice, const struct checkpoint *checkpoint, st
 static bool is_complete(const struct choice *choice)
 {
 	VEC_EACH (tree, &choice->coverage->trees)
-		if (!overlaps(&choice->trees, *tree))
+		if (!within_any(&choice->trees, *tree))
 			return false;
 	return choice->trees.count > 0;
 }
@@ -73,6 +75,7 @@ static int choose_by_time(struct choice *choice, size_t count, time_t when, bool
 		if (all[i].kind != CHECKPOINT_UNDO && all[i].time <= when &&
 		    choose(choice, &all[i], err) < 0)
 			return -1;
+	choice->widens = true;
 	for (size_t i = 0; lenient && i < count && !is_complete(choice); i++)
 		if (all[i].kind != CHECKPOINT_UNDO && choose(choice, &all[i], err) < 0)
 			return -1;

@@ -156,7 +156,8 @@ static void print_change(const struct summary *summary, size_t index)
 	if (summary->reasons[index])
 		printf("  (%s)", summary->reasons[index]);
 	if (change->cover == COVER_READ_ONLY)
-		fputs("  (read-only in the sandbox, so undo keeps it)", stdout);
+		printf("  (read-only in the sandbox, so undo %s)",
+		       change->now ? "keeps it" : "leaves it deleted");
 	putchar('\n');
 }
 

@@ -91,14 +91,24 @@ static const char *explain_miss(const struct change_entry *change,
 	}
 }
 
-/* The checkpoint holds only the paths that were named. */
-static void print_way_back(const struct session *session, const struct scope *scope)
+/* PATH, or what the undo has replaced on the way to it. */
+static const char *widen(const change_vec *changes, const char *path)
 {
+	VEC_EACH (change, changes)
+		if (change->now && path_beneath(path, change->path))
+			return change->path;
+	return path;
+}
+
+/* The checkpoint holds only the paths that were named. */
+static void print_way_back(const struct session *session, const struct summary *summary)
+{
+	const struct scope *scope = &summary->coverage->scope;
 	printf("%swarden undo %s%s--to %u%s", session->name ? "sudo " : "", session->name ?: "",
 	       session->name ? " " : "", session->outcome->id, scope->only.count ? " --" : "");
 	VEC_EACH (path, &scope->only) {
 		fputs(" '", stdout);
-		for (const char *at = *path; *at; at++)
+		for (const char *at = widen(&summary->changes, *path); *at; at++)
 			if (*at == '\'')
 				fputs("'\\''", stdout);
 			else if (iscntrl((unsigned char)*at))
@@ -114,9 +124,11 @@ static void print_results(const struct session *session, const struct summary *s
 			  const struct restore_result *results)
 {
 	size_t done = 0;
+	size_t compared = 0;
 	for (size_t i = 0; i < summary->changes.count; i++) {
 		const struct change_entry *change = &summary->changes.items[i];
 		done += results[i].miss == MISS_NONE;
+		compared += change->cover <= COVER_READ_ONLY;
 		bool failed = results[i].miss >= MISS_DAMAGED || change->cover == COVER_DAMAGED ||
 			      (results[i].miss == MISS_NOT_EMPTY && change->then) ||
 			      is_blocked(summary, change);
@@ -137,9 +149,8 @@ static void print_results(const struct session *session, const struct summary *s
 			       : "");
 	}
 	if (session->outcome->id) {
-		printf("Undid %zu of %zu changes. To get them back: ", done,
-		       summary->changes.count);
-		print_way_back(session, &summary->coverage->scope);
+		printf("Undid %zu of %zu changes. To get them back: ", done, compared);
+		print_way_back(session, summary);
 	}
 }
 
@@ -213,8 +224,9 @@ static bool agrees(size_t count)
 {
 	char answer[16] = "";
 	printf("Undo %zu change%s? [y/N] ", count, count == 1 ? "" : "s");
-	if (fflush(stdout) != 0 || !fgets(answer, sizeof(answer), stdin))
+	if (fflush(stdout) != 0 || !fgets(answer, sizeof(answer), stdin) || !isatty(STDIN_FILENO))
 		putchar('\n');
+	(void)fflush(stdout);
 	const char *word = answer + strspn(answer, " \t");
 	size_t length = strcspn(word, " \t\r\n");
 	return (length == 1 || length == 3) && strncasecmp(word, "yes", length) == 0;

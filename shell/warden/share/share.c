@@ -162,9 +162,10 @@ static int inspect_unshared(void *arg, struct plan *plan, FILE *out, struct erro
 			return fail(err, "remove it there, and run \"warden reload\"",
 				    "%s shares %s", origin_text(&value->origin).text, dir);
 	const struct plan_path *row = plan_lookup(plan, dir);
+	char remedy[sizeof(err->remedy)];
+	text_cut(remedy, sizeof(remedy), "\"warden plan --account %s\" lists the shares", name);
 	if (!removal->removed)
-		return fail(err, "\"warden plan --account NAME\" lists the shares",
-			    "%s is not one of the shares of %s", dir, name);
+		return fail(err, remedy, "%s is not one of the shares of %s", dir, name);
 	fprintf(out, "%s is no longer shared with %s.\n", dir, name);
 	if (plan_shows_host(row))
 		fprintf(out, "The account is still granted it by %s (%s).\n", row->rule,
