@@ -30,8 +30,9 @@ static const struct area {
 static enum remedy remedy_in(const char *rest)
 {
 	size_t length = strcspn(rest, "/");
+	/* By such a one `git init` learns whether it can make symlinks. */
 	if (!rest[length])
-		return REMEDY_RENAME;
+		return rest[0] == 't' && length == strlen("tXXXXXX") ? REMEDY_NONE : REMEDY_RENAME;
 	for (const struct area *area = areas; area < areas + ARRAY_SIZE(areas); area++) {
 		if (strlen(area->name) != length || strncasecmp(area->name, rest, length) != 0)
 			continue;

@@ -140,8 +140,9 @@ static int judge(const struct place *place, const char *path, bool is_way, struc
 {
 	char original[PATH_MAX];
 	struct stat st;
+	/* An account's plan covers each older tree, and its sandbox runs during the first scan. */
 	struct trap_name trap = { path, .kind = is_way ? TRAP_PARENT : TRAP_EXACT,
-				  .existed = true };
+				  .existed = place->inspector->evidence != EVIDENCE_OWNER };
 	AUTO_ITEM struct item item = { path, .change = place->change, .trap = &trap };
 	if (is_covered(place, path) ||
 	    (lstat(path, &st) == 0 ? S_ISDIR(st.st_mode) || is_sample(place, path, st.st_mode)

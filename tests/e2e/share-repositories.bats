@@ -200,3 +200,13 @@ before_first_scan() {
 	owner 'git commit -q --allow-empty -m planted'
 	run -1 grep planted "$APP/sub/.git/config"
 }
+
+@test "older hooks are set aside in a tree that becomes a work tree before the first scan" {
+	owner 'git config core.hooksPath .githooks'
+	share_in_policy
+	hold 'mkdir -p tree/.githooks && echo planted >tree/.githooks/pre-push && echo "gitdir: ../.git" >tree/pointer' \
+		'mv tree/{pointer,.git}'
+	sleep 0.1
+	before_first_scan release
+	[[ $(set_aside) == tree/.githooks/pre-push ]]
+}

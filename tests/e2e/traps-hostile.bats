@@ -202,11 +202,11 @@ for n in range(100100): os.mkdir(f\"a/{n}\"); os.close(os.open(f\"a/{n}/.git\", 
 
 @test "a .git file that the host has made is not led elsewhere" {
 	start_inside 'touch first; await test -e go; await test ! -w c/.git
-		mkdir -p deep/.git; ln -s /tmp deep/.git/modules; mv a deep; mv b renamed
+		mkdir deep; ln -s /tmp deep/modules; mv a deep; mv b renamed
 		mv store moved; ln -s /tmp store'
 	wait_for test -e first
-	outside 'mkdir a b c .git/modules store; git init -q --bare store/c
-		for name in a b; do echo "gitdir: ../.git/modules/$name" >$name/.git; done
+	outside 'mkdir a b c modules store; git init -q --bare store/c
+		for name in a b; do echo "gitdir: ../modules/$name" >$name/.git; done
 		echo "gitdir: $PWD/store/c" >c/.git'
 	finish_inside
 	set_aside deep/a/.git store

@@ -54,7 +54,7 @@ fill_store() {
 	wait_for eval '[[ -e closed/config ]] && is_alone closed/config'
 	finish_inside
 	run -1 outside 'git -C sub config core.pager'
-	grep -q pager "sub/.git/config$ASIDE"
+	grep -q pager "sub/.git/config$ASIDE"*
 }
 
 @test "the host's settings stay in place though they are linked outside, at the start or later" {

@@ -250,11 +250,18 @@ setup_file() {
 		.git/worktrees/tree/commondir
 }
 
+@test "a symlink among git's own files is set aside, but for the one by which git tests the file system" {
+	run -0 inside 'ln -s testing .git/tAbCdEf; ln -s /tmp/message .git/MERGE_MSG; ln -s /tmp .git/logs/linked'
+	output_has 'git would follow the symlink /home/plain/project/.git/logs/linked to /tmp, so it was removed'
+	set_aside .git/MERGE_MSG
+	[[ -L .git/tAbCdEf && ! -L .git/logs/linked ]]
+}
+
 @test "a repository that one run prepares and the next completes is the sandbox's" {
-	inside 'mkdir -p late/{hooks,refs,objects}; echo "[core] pager = x" >late/config; touch late/hooks/update'
+	inside 'mkdir -p late/{hooks,objects}; cp .git/HEAD late; echo "[core] pager = x" >late/config; touch late/hooks/update'
 	nothing_set_aside
 	outside 'git init -q --bare ../project-mine; git -C ../project-mine config core.pager mine'
-	start_inside 'echo "ref: refs/heads/a" >late/HEAD; await test -e go'
+	start_inside 'mkdir late/refs; await test -e go'
 	wait_for test -e late/config"$ASIDE"
 	outside 'mv ../project-mine mine'
 	finish_inside

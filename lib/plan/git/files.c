@@ -61,11 +61,13 @@ static bool is_unfinished(int dir, const char *path)
 	const char *name = path_name(path);
 	if (!strcasestr(path, ".git/") && !strstr(path, "/.bare/"))
 		return false;
-	if (strcasecmp(name, "lfs") == 0 || strcasecmp(name, "annex") == 0)
-		return git_dir_holds(dir, "refs") || git_dir_holds(dir, "commondir");
+	bool gets_objects = strcasecmp(name, "lfs") == 0 || strcasecmp(name, "annex") == 0;
+	bool gets_refs = strcasecmp(name, "logs") == 0;
+	if (!gets_objects && !gets_refs && !strcasestr(path, "/refs/remotes/"))
+		return false;
 	return git_dir_holds(dir, "commondir") ||
-	       (git_dir_holds(dir, "objects") &&
-		(strcasecmp(name, "logs") == 0 || git_dir_holds(dir, "refs")));
+	       ((gets_objects || git_dir_holds(dir, "objects")) &&
+		(gets_refs || git_dir_holds(dir, "refs")));
 }
 
 bool git_dir_counts(int dir, const char *path)
