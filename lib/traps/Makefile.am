@@ -7,6 +7,7 @@ lib_traps_libtraps_la_SOURCES = \
 	lib/traps/content.c lib/traps/content.h \
 	lib/traps/copies.c \
 	lib/traps/follow.c lib/traps/follow.h \
+	lib/traps/git_dirs.c \
 	lib/traps/git_links.c \
 	lib/traps/git_parts.c lib/traps/git_parts.h \
 	lib/traps/inspect.c \

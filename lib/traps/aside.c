@@ -143,7 +143,7 @@ static bool exchange(const struct item *item, const char *name)
 }
 
 int item_replace(struct inspector *inspector, const struct item *item, const char *text,
-		 size_t size, struct error *err)
+		 size_t size, enum notice_kind why, struct error *err)
 {
 	struct aside_name name;
 	AUTO_CLOSE int fd = create_aside(inspector, item, &name);
@@ -153,7 +153,7 @@ int item_replace(struct inspector *inspector, const struct item *item, const cha
 	drop_fd(&fd);
 	if (!written || !exchange(item, name.text))
 		return item_set_aside(inspector, item, err);
-	tell(inspector, NOTICE_CLEANED, item, name.text);
+	tell(inspector, why, item, name.text);
 	/* No call of the sandbox has made the new file, so it would pass for the host's. */
 	AUTO_ITEM struct item made = { .path = item->path };
 	int found = item_open(inspector, &made, err);

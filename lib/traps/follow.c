@@ -51,8 +51,8 @@ static int add_match(void *arg, const char *path, const struct plan_path *rule, 
 			    rule->rule);
 	if (follow->matches.count >= GLOB_MATCH_LIMIT)
 		return fail(err, "name the directories that hold the matches instead",
-			    "%s takes the matches of all globs past the limit of %d", rule->rule,
-			    GLOB_MATCH_LIMIT);
+			    "%s takes the matches of all globs past the limit of %d",
+			    rule->rule ? rule->rule : path, GLOB_MATCH_LIMIT);
 	follow->changed = true;
 	if (known)
 		known->rule = rule;
@@ -262,6 +262,11 @@ int follow_change(struct follow *follow, const char *path, enum change change, l
 	return S_ISLNK(st.st_mode) && !path[length]
 		       ? symlinks_add(&follow->symlinks, path, rule, err)
 		       : add_match(follow, match, rule, err);
+}
+
+int follow_pin(struct follow *follow, const char *path, struct error *err)
+{
+	return add_match(follow, path, &late_pin_rule, err);
 }
 
 int follow_flush(struct follow *follow, struct error *err)

@@ -23,6 +23,9 @@ MUST_CHECK long follow_catch_up(struct follow *follow, struct tree_watch *watch,
 MUST_CHECK int follow_change(struct follow *follow, const char *path, enum change change,
 			     long long since_ns, struct error *err);
 
+/* Keeps the sandbox from removing or renaming PATH, until its next change is seen. */
+MUST_CHECK int follow_pin(struct follow *follow, const char *path, struct error *err);
+
 /* Has the client put in force what those have come to, if anything. */
 MUST_CHECK int follow_flush(struct follow *follow, struct error *err);
 

@@ -12,14 +12,6 @@
 
 #define POINTER "gitdir: "
 
-bool is_git_dir(struct inspector *inspector, const char *path)
-{
-	if (records_find(&inspector->git_dirs, path))
-		return true;
-	AUTO_CLOSE int dir = unlock_open(&inspector->unlocked, path, false);
-	return (dir < 0 && errno == EBUSY) || git_dir_counts(dir, path);
-}
-
 bool has_changed_unseen(const struct inspector *inspector, const char *dir)
 {
 	struct stat st;
@@ -187,7 +179,8 @@ int check_content(struct inspector *inspector, struct item *item, struct error *
 	if (fclose(out) != 0 || removed < 0)
 		return item_set_aside(inspector, item, err);
 	return removed > 0 || item->has_links
-		       ? item_replace(inspector, item, clean, clean_size, err)
+		       ? item_replace(inspector, item, clean, clean_size,
+				      removed > 0 ? NOTICE_CLEANED : NOTICE_COPIED, err)
 		       : keep(inspector, item, err);
 }
 

@@ -12,9 +12,6 @@ static inline bool is_named(const char *path, const char *name)
 	return strcasecmp(path_name(path), name) == 0;
 }
 
-/* A ".git" file can make any directory a git directory, so one is known by what it holds. */
-bool is_git_dir(struct inspector *inspector, const char *path);
-
 /* Whether this is an account's first scan, and its sandbox may have moved DIR or added to it. The
  * age of what is in DIR then proves nothing. */
 bool has_changed_unseen(const struct inspector *inspector, const char *dir);
@@ -33,6 +30,22 @@ bool has_moved_target(const struct inspector *inspector, const struct item *item
 /* Each keeps ITEM, which is open and the sandbox's; or cleans it, or sets it aside. */
 typedef int part_check(struct inspector *inspector, struct item *item, struct error *err);
 part_check check_commondir, check_content, check_pointer, check_hook, check_nothing, check_too_deep;
+
+/* git_dirs.c */
+
+/* A ".git" file can make any directory a git directory, so one is known by what it holds. */
+bool is_git_dir(struct inspector *inspector, const char *path);
+
+MUST_CHECK int git_dirs_add(struct inspector *inspector, const char *dir, enum standing standing,
+			    struct error *err);
+
+/* Protects the directories in DIR as a plan would. In a share nothing tells who has made those, so
+ * they go by the settings, which are the host's. */
+MUST_CHECK int git_dirs_accept(struct inspector *inspector, const char *dir, struct error *err);
+
+/* Pins NAME in DIR, if the next plan needs it to know DIR as a git directory of the host's. */
+MUST_CHECK int git_dirs_pin(struct inspector *inspector, const char *dir, const char *name,
+			    struct error *err);
 
 /* git_links.c */
 

@@ -284,7 +284,7 @@ int inspect(void *arg, const char *path, bool is_dir, enum change change, struct
 	if (change == CHANGE_GONE) {
 		note_gone(inspector, path, is_dir);
 		if (is_dir)
-			repositories_forget(inspector, path);
+			git_dirs_forget(inspector, path);
 		return 0;
 	}
 	if (!is_dir &&

@@ -68,6 +68,7 @@ struct inspector {
 	const struct plan *plan;
 	struct watcher_client client;
 	struct tree_watch *watch; /* NULL until it starts */
+	struct follow *follow;    /* NULL if there is nothing to follow, or no longer */
 	enum evidence evidence;
 	bool first_scan;
 	bool recovering;
@@ -248,7 +249,7 @@ MUST_CHECK int path_set_aside(struct inspector *inspector, const char *path, str
 
 /* The same, and puts in its place a file that holds the SIZE bytes of TEXT. */
 MUST_CHECK int item_replace(struct inspector *inspector, const struct item *item, const char *text,
-			    size_t size, struct error *err);
+			    size_t size, enum notice_kind why, struct error *err);
 
 /* Removes the symlink ITEM, and tells the client where it led. */
 MUST_CHECK int item_remove_link(struct inspector *inspector, const struct item *item,
@@ -263,6 +264,8 @@ void item_clear_set_id(const struct inspector *inspector, const struct item *ite
 MUST_CHECK int repository_inspect(struct inspector *inspector, const char *path, enum change change,
 				  struct error *err);
 
+/* git_dirs.c */
+
 /* Notes the plan's git directories; or forgets those within PATH, which has gone. */
-MUST_CHECK int repositories_start(struct inspector *inspector, struct error *err);
-void repositories_forget(struct inspector *inspector, const char *path);
+MUST_CHECK int git_dirs_start(struct inspector *inspector, struct error *err);
+void git_dirs_forget(struct inspector *inspector, const char *path);

@@ -118,6 +118,8 @@ static int inspect_settings(struct inspector *inspector, struct item *item, stru
 		return 0;
 	text_cut(dir, sizeof(dir), "%s", item->path);
 	path_cut_name(dir);
+	if (item_is_shared(inspector, item) && git_dirs_accept(inspector, dir, err) < 0)
+		return -1;
 	int result =
 		named_survey(inspector, dir, was_moved ? NAMING_BY_SANDBOX : NAMING_BY_HOST, err);
 	if (result != NAMED_REFUSED)
@@ -171,7 +173,7 @@ static int meet(struct inspector *inspector, const char *dir, const char *last, 
 	bool is_new = !first_scan || has_changed_unseen(inspector, dir);
 	if (inspector->git_dirs.count == RECORD_LIMIT)
 		return path_set_aside(inspector, last, err);
-	if (records_put(&inspector->git_dirs, dir, &(struct identity){ 0 }, STANDING_OWN, err) < 0)
+	if (git_dirs_add(inspector, dir, STANDING_OWN, err) < 0)
 		return -1;
 	/* In a .git, each part is inspected as it comes. */
 	if (!first_scan && is_named(dir, ".git"))
@@ -183,29 +185,6 @@ static int meet(struct inspector *inspector, const char *dir, const char *last, 
 				       change == CHANGE_FOUND ? CHANGE_CREATED : change, err);
 	inspector->first_scan = first_scan;
 	return result;
-}
-
-int repositories_start(struct inspector *inspector, struct error *err)
-{
-	for (const struct git_survey *survey = inspector->plan->survey; survey;
-	     survey = survey->next)
-		VEC_EACH (dir, &survey->used)
-			if (records_put(&inspector->git_dirs, *dir, &(struct identity){ 0 },
-					STANDING_ACCEPTED, err) < 0)
-				return -1;
-	return 0;
-}
-
-void repositories_forget(struct inspector *inspector, const char *path)
-{
-	struct records *dirs = &inspector->git_dirs;
-	for (struct record *dir = records_has_within(dirs, path) ? LIST_FIRST(&dirs->all) : NULL,
-			   *next;
-	     dir; dir = next) {
-		next = LIST_NEXT(dir, link);
-		if (path_within(dir->path, path))
-			records_remove(dirs, dir);
-	}
 }
 
 /* PATH is on the way from a ".git" of the host's to its directory. */
@@ -296,6 +275,8 @@ int repository_inspect(struct inspector *inspector, const char *path, enum chang
 		part++;
 	bool is_part = part < parts + ARRAY_SIZE(parts);
 	if ((is_part || may_complete(path)) && meet(inspector, dir, path, change, err) < 0)
+		return -1;
+	if (change != CHANGE_FOUND && git_dirs_pin(inspector, dir, path_name(path), err) < 0)
 		return -1;
 	if (is_part && is_git_dir(inspector, dir) &&
 	    inspect_part(inspector, path, part, change, err) < 0)

@@ -27,6 +27,7 @@ static const char *const actions[NOTICE_KIND_COUNT] = {
 	[NOTICE_ASIDE] = "set-aside",     [NOTICE_CLEANED] = "clean",
 	[NOTICE_SET_ID] = "clear-set-id", [NOTICE_SCANS] = "scan",
 	[NOTICE_LINKS] = "copy-links",    [NOTICE_UNLINKED] = "remove-link",
+	[NOTICE_COPIED] = "copy-links",
 };
 
 static void describe(const struct notice *notice, struct error *text)
@@ -40,6 +41,12 @@ static void describe(const struct notice *notice, struct error *text)
 		(void)fail(
 			text, NO_REMEDY,
 			"%s has lost the settings that run a program; it was set aside whole as %s",
+			path, notice->kept);
+	else if (notice->kind == NOTICE_COPIED)
+		(void)fail(
+			text, NO_REMEDY,
+			"%s could be changed by another name, so it is now a copy; the hard link "
+			"was set aside as %s",
 			path, notice->kept);
 	else if (notice->kind == NOTICE_UNLINKED)
 		(void)fail(text, "if you trust it, make it again after the run",

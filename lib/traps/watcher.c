@@ -38,7 +38,6 @@ enum interest {
 
 struct watcher {
 	struct inspector inspector;
-	struct follow *follow; /* NULL if there is nothing to follow, or no longer */
 	struct arena arena;
 	string_vec roots;
 	struct event *catch_up;
@@ -115,8 +114,8 @@ static bool needs_ticks(const struct watcher *watcher)
 /* Ends each piece of work, whose RESULT it passes on. */
 static int conclude(struct watcher *watcher, int result, struct error *err)
 {
-	if (result == 0 && watcher->follow)
-		result = follow_flush(watcher->follow, err);
+	if (result == 0 && watcher->inspector.follow)
+		result = follow_flush(watcher->inspector.follow, err);
 	if (result == 0 && needs_ticks(watcher) && !evtimer_pending(watcher->tick, NULL))
 		result = arm(watcher->tick, REREAD_MS + watcher->look_ms, err);
 	unlock_restore(&watcher->inspector.unlocked);
@@ -160,8 +159,9 @@ static int on_change(void *arg, const char *path, bool is_dir, enum change chang
 		if (!is_dir)
 			link_watch_notice(path);
 	}
-	if (interest & INTEREST_FOLLOW && watcher->follow &&
-	    follow_change(watcher->follow, path, change, watcher->inspector.drained_ns, err) < 0)
+	if (interest & INTEREST_FOLLOW && watcher->inspector.follow &&
+	    follow_change(watcher->inspector.follow, path, change, watcher->inspector.drained_ns,
+			  err) < 0)
 		return -1;
 	if (interest & INTEREST_TRAPS &&
 	    inspect(&watcher->inspector, path, is_dir, change, err) < 0)
@@ -183,9 +183,10 @@ static unsigned wants(void *arg, const char *dir, unsigned above)
 	if (!ON_MACOS && traps && shares_hold(inspector->plan, dir))
 		share_names_watch(dir);
 	bool noted = inspector->client.noted && within_any(inspector->client.noted, dir);
-	bool follows = watcher->follow && follow_wants(watcher->follow, dir,
-						       inspector->first_scan && !traps && !noted &&
-							       !(above & INTEREST_TRAPS));
+	bool follows = watcher->inspector.follow &&
+		       follow_wants(watcher->inspector.follow, dir,
+				    inspector->first_scan && !traps && !noted &&
+					    !(above & INTEREST_TRAPS));
 	return (traps ? INTEREST_TRAPS : 0U) | (follows ? INTEREST_FOLLOW : 0U) |
 	       (noted ? INTEREST_NOTED : 0U) | (hooks ? INTEREST_HOOKS : 0U);
 }
@@ -203,7 +204,7 @@ static int open_watch(struct watcher *watcher, const string_vec *roots, struct e
 	struct inspector *inspector = &watcher->inspector;
 	struct tree_watch_client client = { on_change, wants,   on_scan,
 					    on_name,   watcher, &inspector->unlocked };
-	if (settings_start(inspector, err) < 0 || repositories_start(inspector, err) < 0)
+	if (settings_start(inspector, err) < 0 || git_dirs_start(inspector, err) < 0)
 		return -1;
 	inspector->watch = tree_watch_new(roots, &client, err);
 	return inspector->watch ? 0 : -1;
@@ -215,7 +216,7 @@ static void on_catch_up(evutil_socket_t fd, short what, void *arg)
 	(void)what;
 	struct watcher *watcher = arg;
 	struct error err;
-	long left = follow_catch_up(watcher->follow, watcher->inspector.watch, &err);
+	long left = follow_catch_up(watcher->inspector.follow, watcher->inspector.watch, &err);
 	conclude_event(watcher, left > 0 ? arm(watcher->catch_up, 0, &err) : (int)left, &err);
 }
 
@@ -242,9 +243,9 @@ static int find_roots(struct watcher *watcher, struct error *err)
 		return 0;
 	if (add_roots(watcher, &plan->late.roots, err) < 0)
 		return -1;
-	watcher->follow =
+	watcher->inspector.follow =
 		follow_new(plan, &watcher->inspector.client, &watcher->inspector.calls, err);
-	if (!watcher->follow)
+	if (!watcher->inspector.follow)
 		return -1;
 	watcher->catch_up = evtimer_new(watcher->base, on_catch_up, watcher);
 	return watcher->catch_up ? arm(watcher->catch_up, 0, err) : fail_memory(err);
@@ -383,7 +384,7 @@ static void release(struct watcher *watcher)
 	named_forget(&watcher->inspector.named, 0);
 	arena_free(&watcher->inspector.named.arena);
 	arena_free(&watcher->inspector.copies.arena);
-	follow_free(watcher->follow);
+	follow_free(watcher->inspector.follow);
 	arena_free(&watcher->arena);
 	free(watcher);
 }
@@ -417,9 +418,11 @@ int watcher_see_write(struct watcher *watcher, const char *path, bool by_host, s
 		return conclude(watcher,
 				inspect(&watcher->inspector, path, false, CHANGE_WRITTEN, err),
 				err);
-	if (!watcher->follow)
+	if (!watcher->inspector.follow)
 		return 0;
-	return conclude(watcher, follow_change(watcher->follow, path, CHANGE_WRITTEN, 0, err), err);
+	return conclude(watcher,
+			follow_change(watcher->inspector.follow, path, CHANGE_WRITTEN, 0, err),
+			err);
 }
 
 int watcher_finish(struct watcher *watcher, bool ended, struct error *err)
@@ -429,7 +432,7 @@ int watcher_finish(struct watcher *watcher, bool ended, struct error *err)
 	if (inspector->evidence != EVIDENCE_OWNER)
 		inspector->client.protect = NULL;
 	inspector->last_look = true;
-	follow_free(take_ptr(&watcher->follow));
+	follow_free(take_ptr(&watcher->inspector.follow));
 	int result = has_written ? conclude(watcher, look(watcher, err), err) : 0;
 	run_journal_close(&inspector->journal, ended && result == 0);
 	release(watcher);

@@ -11,6 +11,7 @@ struct seccomp_notif;
 enum notice_kind {
 	NOTICE_ASIDE,    /* PATH now has the name KEPT */
 	NOTICE_CLEANED,  /* PATH has lost some settings, and is as it was under the name KEPT */
+	NOTICE_COPIED,   /* PATH is now a copy, and the hard link that it was has the name KEPT */
 	NOTICE_UNLINKED, /* PATH was a symlink to KEPT, and has been removed */
 	NOTICE_SET_ID,   /* PATH has lost its set-ID bits */
 	NOTICE_SCANS,    /* the project PATH is too large to watch, and is scanned instead */

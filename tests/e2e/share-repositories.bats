@@ -35,11 +35,12 @@ before_first_scan() {
 	settle
 }
 
-@test "an undo mends the git directories that were emptied before a restart, and spares their parts" {
+add_repositories() {
 	owner 'git init -q ~/hooks && git -C ~/hooks commit -q --allow-empty -m lib
 		git -c protocol.file.allow=always submodule -q add ~/hooks lib && git commit -qm lib && git clone -q --bare . bare'
-	warden share agent "$APP"
-	inside true
+}
+
+undo_mends_repositories() {
 	owner 'echo true | tee script bare/hooks/update >.git/modules/lib/hooks/pre-commit
 		ln -s ../../script bare/hooks/post-update
 		git -C lib config core.sshCommand ssh && git -C bare config core.pager less
@@ -55,6 +56,23 @@ before_first_scan() {
 	warden undo agent --yes
 	settle
 	diff <(echo "$before") <(cd "$APP" && find . \( -type f -o -type l \) -exec sha256sum {} + | sort)
+}
+
+@test "an undo mends the git directories that were emptied before a restart, and spares their parts" {
+	add_repositories
+	warden share agent "$APP"
+	inside true
+	undo_mends_repositories
+}
+
+@test "also those that the owner has added while the sandbox ran, and the account's own can be removed" {
+	warden share agent "$APP"
+	settle
+	add_repositories
+	inside 'git clone -q --bare . own'
+	settle
+	inside 'rm -r own'
+	undo_mends_repositories
 }
 
 @test "what the account has left in a directory stays its own when the owner makes that a repository" {
@@ -199,6 +217,8 @@ before_first_scan() {
 	stop_sandbox
 	owner 'git commit -q --allow-empty -m planted'
 	run -1 grep planted "$APP/sub/.git/config"
+	run -0 warden log agent
+	output_has "action=copy-links path=$APP/sub/.git/config"
 }
 
 @test "older hooks are set aside in a tree that becomes a work tree before the first scan" {
@@ -209,4 +229,14 @@ before_first_scan() {
 	sleep 0.1
 	before_first_scan release
 	[[ $(set_aside) == tree/.githooks/pre-push ]]
+}
+
+@test "the hooks of a repository that the owner adds are read-only as a whole, and not those of the account's" {
+	share_in_policy
+	settle
+	owner 'git init -q mine && echo true >mine/.git/hooks/library.sh'
+	inside 'git init -q own'
+	settle
+	cannot_write mine/.git/hooks/{library.sh,update}
+	inside 'rm -r own'
 }
