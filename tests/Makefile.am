@@ -12,13 +12,15 @@ unit_tests = \
 	tests/unit/jsonc \
 	tests/unit/lexical \
 	tests/unit/precedence \
-	tests/unit/traps_content
+	tests/unit/traps_content \
+	tests/unit/traps_index
 
 tests_unit_environment_LDADD = $(UNIT_LIBS)
 tests_unit_glob_LDADD = $(UNIT_LIBS)
 tests_unit_glob_regex_LDADD = $(UNIT_LIBS)
 tests_unit_jsonc_LDADD = $(UNIT_LIBS)
 tests_unit_traps_content_LDADD = $(UNIT_LIBS)
+tests_unit_traps_index_LDADD = $(UNIT_LIBS)
 tests_unit_lexical_LDADD = $(UNIT_LIBS)
 tests_unit_precedence_LDADD = $(UNIT_LIBS)
 

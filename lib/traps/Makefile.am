@@ -5,11 +5,13 @@ lib_traps_libtraps_la_SOURCES = \
 	lib/traps/author.c \
 	lib/traps/calls.c lib/traps/calls.h \
 	lib/traps/content.c lib/traps/content.h \
+	lib/traps/content_index.c \
 	lib/traps/copies.c \
 	lib/traps/follow.c lib/traps/follow.h \
 	lib/traps/git_dirs.c \
 	lib/traps/git_links.c \
 	lib/traps/git_parts.c lib/traps/git_parts.h \
+	lib/traps/git_paths.c \
 	lib/traps/inspect.c \
 	lib/traps/inspector.h \
 	lib/traps/journal.c lib/traps/journal.h \

@@ -24,17 +24,17 @@ struct aside_name {
 };
 
 /* The sandbox can take any name that it can foresee. */
-static struct aside_name aside_name(const struct item *item, int attempt)
+static struct aside_name aside_name(const struct item *item, const char *prefix, int attempt)
 {
 	struct aside_name name;
 	unsigned long long number = (unsigned)attempt;
 	if (attempt > NUMBERED_NAMES)
 		(void)!getentropy(&number, sizeof(number));
 	if (attempt == 1)
-		text_cut(name.text, sizeof(name.text), "%.200s" ASIDE_SUFFIX, item->name);
+		text_cut(name.text, sizeof(name.text), "%s%.200s" ASIDE_SUFFIX, prefix, item->name);
 	else
-		text_cut(name.text, sizeof(name.text), "%.200s" ASIDE_SUFFIX "-%llx", item->name,
-			 number);
+		text_cut(name.text, sizeof(name.text), "%s%.200s" ASIDE_SUFFIX "-%llx", prefix,
+			 item->name, number);
 	return name;
 }
 
@@ -70,10 +70,11 @@ static void tell(const struct inspector *inspector, enum notice_kind kind, const
 	inspector->client.tell(inspector->client.arg, &(struct notice){ kind, item->path, kept });
 }
 
-int item_set_aside(struct inspector *inspector, const struct item *item, struct error *err)
+static int rename_aside(struct inspector *inspector, const struct item *item, const char *prefix,
+			struct error *err)
 {
 	for (int failures = 0, attempt = 1; failures < ATTEMPTS; failures++) {
-		struct aside_name name = aside_name(item, attempt);
+		struct aside_name name = aside_name(item, prefix, attempt);
 		if (rename_to_new(item->dir, item->name, name.text) == 0) {
 			tell(inspector, NOTICE_ASIDE, item, name.text);
 			return 0;
@@ -88,6 +89,11 @@ int item_set_aside(struct inspector *inspector, const struct item *item, struct 
 	return fail_remedy(err, "remove it before you use the project");
 }
 
+int item_set_aside(struct inspector *inspector, const struct item *item, struct error *err)
+{
+	return rename_aside(inspector, item, "", err);
+}
+
 int path_set_aside(struct inspector *inspector, const char *path, struct error *err)
 {
 	AUTO_ITEM struct item item = { .path = path };
@@ -95,12 +101,31 @@ int path_set_aside(struct inspector *inspector, const char *path, struct error *
 	return found <= 0 ? found : item_set_aside(inspector, &item, err);
 }
 
-int item_remove_link(struct inspector *inspector, const struct item *item, struct error *err)
+static int create_aside(struct inspector *inspector, const struct item *item, const char *prefix,
+			struct aside_name *name)
+{
+	for (int failures = 0, attempt = 1; failures < ATTEMPTS; failures++) {
+		*name = aside_name(item, prefix, attempt);
+		int fd = openat(item->dir, name->text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+				0600);
+		attempt += fd < 0 && errno == EEXIST;
+		if (fd >= 0 || !may_retry(inspector, item))
+			return fd;
+	}
+	return -1;
+}
+
+/* A full disk must not keep it in place. */
+static int remove_link(struct inspector *inspector, const struct item *item, struct error *err)
 {
 	char target[PATH_MAX] = "";
 	if (readlinkat(item->dir, item->name, target, sizeof(target) - 1) < 0 &&
 	    (errno == ENOENT || errno == EINVAL))
 		return 0;
+	struct aside_name name;
+	AUTO_CLOSE int fd = create_aside(inspector, item, ".", &name);
+	if (fd >= 0)
+		(void)dprintf(fd, "%s\n", target);
 	for (int failures = 0; failures < ATTEMPTS; failures++) {
 		if (unlinkat(item->dir, item->name, 0) == 0) {
 			tell(inspector, NOTICE_UNLINKED, item, target);
@@ -116,18 +141,10 @@ int item_remove_link(struct inspector *inspector, const struct item *item, struc
 	return fail_remedy(err, "remove it before you use the project");
 }
 
-static int create_aside(struct inspector *inspector, const struct item *item,
-			struct aside_name *name)
+int item_set_apart(struct inspector *inspector, const struct item *item, struct error *err)
 {
-	for (int failures = 0, attempt = 1; failures < ATTEMPTS; failures++) {
-		*name = aside_name(item, attempt);
-		int fd = openat(item->dir, name->text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-				0600);
-		attempt += fd < 0 && errno == EEXIST;
-		if (fd >= 0 || !may_retry(inspector, item))
-			return fd;
-	}
-	return -1;
+	return S_ISLNK(item->mode) ? remove_link(inspector, item, err)
+				   : rename_aside(inspector, item, ".", err);
 }
 
 /* In one step, so that a git that is running never finds the file missing. */
@@ -146,7 +163,7 @@ int item_replace(struct inspector *inspector, const struct item *item, const cha
 		 size_t size, enum notice_kind why, struct error *err)
 {
 	struct aside_name name;
-	AUTO_CLOSE int fd = create_aside(inspector, item, &name);
+	AUTO_CLOSE int fd = create_aside(inspector, item, "", &name);
 	bool written = fd >= 0 && file_write_all(fd, text, size) == 0 &&
 		       fchmod(fd, item->mode & 0666) == 0;
 	/* Under the protected name, this close would pass for the host's in a share. */

@@ -186,3 +186,19 @@ int content_check_pick_options(const char *text, size_t size, FILE *out)
 	}
 	return strlen(text) == size ? 0 : -1;
 }
+
+int content_check_conflicts(const char *text, size_t size, FILE *out)
+{
+	(void)text, (void)out;
+	return size == 0 ? 0 : -1;
+}
+
+bool content_ref_is_in_refs(const char *text)
+{
+	if (!text_starts_with(text, "ref:"))
+		return true;
+	text += strlen("ref:");
+	text += strspn(text, BLANKS);
+	return (text_starts_with(text, "refs/") && !strstr(text, "..")) ||
+	       strcmp(text, "HEAD\n") == 0;
+}

@@ -2,16 +2,35 @@
 #include "traps/git_parts.h"
 
 #include "base/file.h"
+#include "base/platform.h"
 #include "base/text.h"
 #include "plan/git/files.h"
+#include "plan/late.h"
+#include "plan/rules.h"
 #include "traps/follow.h"
+
+bool git_dirs_know(const struct inspector *inspector, const char *path)
+{
+	return is_named(path, ".git") || records_find(&inspector->git_dirs, path);
+}
+
+static bool is_in_git_dir(const struct inspector *inspector, const char *path)
+{
+	char above[PATH_MAX];
+	text_cut(above, sizeof(above), "%s", path);
+	while (path_cut_name(above) && above[1])
+		if (git_dirs_know(inspector, above))
+			return true;
+	return false;
+}
 
 bool is_git_dir(struct inspector *inspector, const char *path)
 {
-	if (records_find(&inspector->git_dirs, path))
+	if (git_dirs_know(inspector, path))
 		return true;
 	AUTO_CLOSE int dir = unlock_open(&inspector->unlocked, path, false);
-	return (dir < 0 && errno == EBUSY) || git_dir_counts(dir, path);
+	return (dir < 0 && errno == EBUSY) || git_dir_counts(dir, path) ||
+	       (git_dir_is_unfinished(dir, path) && is_in_git_dir(inspector, path));
 }
 
 int git_dirs_add(struct inspector *inspector, const char *dir, enum standing standing,
@@ -23,10 +42,13 @@ int git_dirs_add(struct inspector *inspector, const char *dir, enum standing sta
 int git_dirs_start(struct inspector *inspector, struct error *err)
 {
 	for (const struct git_survey *survey = inspector->plan->survey; survey;
-	     survey = survey->next)
-		VEC_EACH (dir, &survey->used)
-			if (git_dirs_add(inspector, *dir, STANDING_ACCEPTED, err) < 0)
-				return -1;
+	     survey = survey->next) {
+		const string_vec *lists[] = { &survey->dirs, &survey->used };
+		for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+			VEC_EACH (dir, lists[i])
+				if (git_dirs_add(inspector, *dir, STANDING_ACCEPTED, err) < 0)
+					return -1;
+	}
 	return 0;
 }
 
@@ -57,6 +79,37 @@ int git_dirs_accept(struct inspector *inspector, const char *dir, struct error *
 	return inspector->client.protect(inspector->client.arg, hooks, err);
 }
 
+enum author git_author(struct inspector *inspector, const struct item *item)
+{
+	enum author author = item_author(inspector, item);
+	return !ON_MACOS && author == AUTHOR_SANDBOX && item_is_shared(inspector, item) &&
+			       share_came_from_host(inspector, item)
+		       ? AUTHOR_HOST
+		       : author;
+}
+
+bool is_restricted(const struct inspector *inspector, const char *path)
+{
+	char above[PATH_MAX];
+	VEC_EACH (row, &inspector->plan->paths)
+		if (row->source && path_within(row->source, path) &&
+		    (row->access == ACCESS_NONE || rule_is_written(row)))
+			return true;
+	/* The sandbox can use a directory of its own that has a hidden name. */
+	text_cut(above, sizeof(above), "%s", path);
+	path_cut_name(above);
+	return late_hides_name(inspector->plan, path) && !late_hides_name(inspector->plan, above);
+}
+
+int git_dirs_refuse(struct inspector *inspector, const char *dir, const struct item *last,
+		    struct error *err)
+{
+	records_remove(&inspector->git_dirs, records_find(&inspector->git_dirs, dir));
+	return last->mode && !is_restricted(inspector, last->path)
+		       ? item_set_aside(inspector, last, err)
+		       : 0;
+}
+
 void git_dirs_forget(struct inspector *inspector, const char *path)
 {
 	struct records *dirs = &inspector->git_dirs;
@@ -67,4 +120,35 @@ void git_dirs_forget(struct inspector *inspector, const char *path)
 		if (path_within(dir->path, path))
 			records_remove(dirs, dir);
 	}
+}
+
+struct progress {
+	const struct git_walk *walk;
+	struct arena *arena;
+	string_vec *queue;
+};
+
+static int on_name(struct inspector *inspector, const char *path, const void *arg,
+		   struct error *err)
+{
+	const struct progress *progress = arg;
+	const struct git_walk *walk = progress->walk;
+	struct stat st;
+	int result = walk->visit(inspector, path, walk->arg, err);
+	if (result != 0 || lstat(path, &st) < 0 || !S_ISDIR(st.st_mode) ||
+	    !walk->enters(inspector, walk->top, path))
+		return result;
+	const char *copy = arena_copy(progress->arena, path, err);
+	return copy ? vec_add(progress->arena, progress->queue, err, copy) : -1;
+}
+
+int git_dirs_walk(struct inspector *inspector, const struct git_walk *walk, struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	string_vec queue = { 0 };
+	struct progress progress = { walk, &arena, &queue };
+	int result = vec_add(&arena, &queue, err, walk->top);
+	for (size_t i = 0; result == 0 && i < queue.count; i++)
+		result = inspect_each(inspector, queue.items[i], on_name, &progress, err);
+	return result;
 }

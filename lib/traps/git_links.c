@@ -2,8 +2,13 @@
  * would write a commit message into any file of the owner's, or empty any directory. */
 #include "traps/git_parts.h"
 
+#include "base/file.h"
+#include "base/platform.h"
 #include "base/text.h"
+#include "plan/git/files.h"
 #include "proto/guard_paths.h"
+
+#include <fcntl.h>
 
 enum remedy {
 	REMEDY_NONE,
@@ -19,7 +24,7 @@ static const struct area {
 	{ "logs", REMEDY_REMOVE },         { "refs", REMEDY_REMOVE },
 	{ "worktrees", REMEDY_REMOVE },    { "annex", REMEDY_RENAME },
 	{ "info", REMEDY_RENAME },         { "lfs", REMEDY_RENAME },
-	{ "lost-found", REMEDY_RENAME },   { "modules", REMEDY_RENAME },
+	{ "lost-found", REMEDY_RENAME },   { "modules", REMEDY_REMOVE },
 	{ "objects", REMEDY_RENAME },      { "rebase-apply", REMEDY_RENAME },
 	{ "rebase-merge", REMEDY_RENAME }, { "reftable", REMEDY_RENAME },
 	{ "rr-cache", REMEDY_RENAME },     { "sequencer", REMEDY_RENAME },
@@ -30,9 +35,8 @@ static const struct area {
 static enum remedy remedy_in(const char *rest)
 {
 	size_t length = strcspn(rest, "/");
-	/* By such a one `git init` learns whether it can make symlinks. */
 	if (!rest[length])
-		return rest[0] == 't' && length == strlen("tXXXXXX") ? REMEDY_NONE : REMEDY_RENAME;
+		return REMEDY_RENAME;
 	for (const struct area *area = areas; area < areas + ARRAY_SIZE(areas); area++) {
 		if (strlen(area->name) != length || strncasecmp(area->name, rest, length) != 0)
 			continue;
@@ -44,97 +48,169 @@ static enum remedy remedy_in(const char *rest)
 	return REMEDY_NONE;
 }
 
-/* Fills TOP with the git directory that decides. The sandbox can dress any directory up as one, so
- * an inner one overrules only the place of submodules. */
+/* The strictest of the git directories above PATH, other than EXCEPT, which may be NULL. The
+ * sandbox can dress any directory up as one. Fills TOP with that which decides. */
 static enum remedy find_remedy(const struct inspector *inspector, const char *path,
-			       char top[PATH_MAX])
+			       const char *except, char top[PATH_MAX])
 {
 	char above[PATH_MAX];
 	enum remedy found = REMEDY_NONE;
-	bool is_inner = false;
 	text_cut(above, sizeof(above), "%s", path);
-	while (path_cut_name(above) && above[1]) {
-		if (!is_named(above, ".git") && !records_find(&inspector->git_dirs, above))
-			continue;
-		const char *rest = path + strlen(above) + 1;
-		enum remedy remedy = remedy_in(rest);
-		if (remedy > found && !(is_inner && text_starts_with(rest, "modules/"))) {
+	while (found != REMEDY_REMOVE && path_cut_name(above) && above[1]) {
+		enum remedy remedy = remedy_in(path + strlen(above) + 1);
+		if (remedy > found && git_dirs_know(inspector, above) &&
+		    !(except && strcmp(above, except) == 0)) {
 			found = remedy;
 			memcpy(top, above, sizeof(above));
 		}
-		is_inner = true;
 	}
 	return found;
 }
 
-/* The sandbox runs during an account's first scan, and may have moved the link's directory. */
-static bool may_have_come(const struct inspector *inspector, const char *path, const char *top)
+/* Such a symlink is judged as a part of its repository, and here only once it is set aside. */
+static bool is_hook(const struct inspector *inspector, const char *path)
+{
+	char dir[PATH_MAX];
+	text_cut(dir, sizeof(dir), "%s", path);
+	if (!is_named(dir, "hooks"))
+		path_cut_name(dir);
+	return !strstr(path_name(path), ASIDE_SUFFIX) && is_named(dir, "hooks") &&
+	       path_cut_name(dir) && git_dirs_know(inspector, dir);
+}
+
+/* By it `git init` learns whether it can make symlinks. */
+static bool is_probe(const struct item *item)
+{
+	char target[sizeof("testing") + 1] = "";
+	return readlinkat(item->dir, item->name, target, sizeof(target) - 1) > 0 &&
+	       strcmp(target, "testing") == 0 && strlen(item->name) == strlen("tXXXXXX");
+}
+
+struct link {
+	struct item item;
+	enum remedy remedy;
+	char top[PATH_MAX];
+};
+
+#define AUTO_LINK __attribute__((cleanup(link_close)))
+
+static void link_close(struct link *link)
+{
+	item_close(&link->item);
+}
+
+/* As item_open, but finds only a symlink that git would follow. */
+static int link_open(struct inspector *inspector, struct link *link, struct error *err)
+{
+	struct stat st;
+	const char *path = link->item.path;
+	link->remedy = find_remedy(inspector, path, NULL, link->top);
+	if (link->remedy == REMEDY_NONE ||
+	    (link->remedy == REMEDY_RENAME && strstr(path_name(path), ASIDE_SUFFIX)) ||
+	    (lstat(path, &st) == 0 && !S_ISLNK(st.st_mode)) || is_hook(inspector, path))
+		return 0;
+	int found = item_open(inspector, &link->item, err);
+	return found <= 0 ? found : S_ISLNK(link->item.mode) && !is_probe(&link->item);
+}
+
+/* The sandbox runs during an account's first scan, and may have moved the link's directory. An old
+ * link of the owner's is of use to it only where git takes any name. */
+static bool may_have_come(const struct inspector *inspector, const struct link *link)
 {
 	char above[PATH_MAX];
-	text_cut(above, sizeof(above), "%s", path);
-	while (path_cut_name(above) && path_beneath(above, top))
+	if (!ON_MACOS && link->remedy == REMEDY_RENAME && item_is_shared(inspector, &link->item) &&
+	    share_predates_all(inspector, &link->item))
+		return false;
+	text_cut(above, sizeof(above), "%s", link->item.path);
+	while (path_cut_name(above) && path_beneath(above, link->top))
 		if (has_changed_unseen(inspector, above))
 			return true;
 	return false;
 }
 
+/* With no record it is judged again only if events are lost. */
+static int accept_link(struct inspector *inspector, const struct item *item, struct error *err)
+{
+	if (inspector->records.count >= RECORD_LIMIT / 4 ||
+	    records_protect(&inspector->records, item->path))
+		return 0;
+	run_journal_add(&inspector->journal, JOURNAL_HOSTS, item->path);
+	return records_put(&inspector->records, item->path, &item->identity, STANDING_ACCEPTED,
+			   err);
+}
+
 int git_link_inspect(struct inspector *inspector, const char *path, enum change change,
 		     struct error *err)
 {
-	char top[PATH_MAX];
-	struct stat st;
-	enum remedy remedy = find_remedy(inspector, path, top);
-	if (remedy == REMEDY_NONE ||
-	    (remedy == REMEDY_RENAME && strstr(path_name(path), ASIDE_SUFFIX)) ||
-	    (lstat(path, &st) == 0 && !S_ISLNK(st.st_mode)))
-		return 0;
-	AUTO_ITEM struct item item = { path, .change = change };
-	int found = item_open(inspector, &item, err);
-	if (found <= 0 || !S_ISLNK(item.mode))
-		return found < 0 ? -1 : 0;
+	AUTO_LINK struct link link;
+	link.item = (struct item){ path, .change = change };
+	int found = link_open(inspector, &link, err);
+	if (found <= 0)
+		return found;
 	bool first_scan = inspector->first_scan;
-	inspector->first_scan &= !may_have_come(inspector, path, top);
-	enum author author = item_author(inspector, &item);
+	inspector->first_scan &= !may_have_come(inspector, &link);
+	enum author author = git_author(inspector, &link.item);
 	inspector->first_scan = first_scan;
 	if (author == AUTHOR_SANDBOX)
-		return remedy == REMEDY_REMOVE ? item_remove_link(inspector, &item, err)
-					       : item_set_aside(inspector, &item, err);
-	if (author == AUTHOR_SETTLED)
-		return 0;
-	run_journal_add(&inspector->journal, JOURNAL_HOSTS, path);
-	return records_put(&inspector->records, path, &item.identity, STANDING_ACCEPTED, err);
+		return link.remedy == REMEDY_REMOVE ? item_set_apart(inspector, &link.item, err)
+						    : item_set_aside(inspector, &link.item, err);
+	return author == AUTHOR_HOST ? accept_link(inspector, &link.item, err) : 0;
 }
 
-struct search {
-	const char *top;
-	enum change change;
-	struct arena *arena;
-	string_vec *queue;
-};
-
-static int on_name(struct inspector *inspector, const char *path, const void *arg,
-		   struct error *err)
+/* Not where another git directory has had the same done, or nesting would multiply the work. */
+static bool enters(const struct inspector *inspector, const char *top, const char *dir)
 {
-	const struct search *search = arg;
 	char within[PATH_MAX];
-	struct stat st;
-	if (lstat(path, &st) < 0 || !S_ISDIR(st.st_mode))
-		return git_link_inspect(inspector, path, search->change, err);
-	text_cut(within, sizeof(within), "%s/", path + strlen(search->top) + 1);
-	if (remedy_in(within) == REMEDY_NONE)
-		return 0;
-	const char *copy = arena_copy(search->arena, path, err);
-	return copy ? vec_add(search->arena, search->queue, err, copy) : -1;
+	char other[PATH_MAX];
+	text_cut(within, sizeof(within), "%s/", dir);
+	return strlen(within) > strlen(dir) &&
+	       remedy_in(within + strlen(top) + 1) > find_remedy(inspector, within, top, other);
 }
 
-int git_links_inspect_all(struct inspector *inspector, const char *dir, enum change change,
+static int on_any(struct inspector *inspector, const char *path, const void *unused,
+		  struct error *err)
+{
+	(void)unused;
+	return git_link_inspect(inspector, path, CHANGE_FOUND, err);
+}
+
+int git_links_inspect_all(struct inspector *inspector, const char *dir, struct error *err)
+{
+	return git_dirs_walk(inspector, &(struct git_walk){ dir, enters, on_any, NULL }, err);
+}
+
+static int on_hosts(struct inspector *inspector, const char *path, const void *unused,
+		    struct error *err)
+{
+	(void)unused;
+	AUTO_LINK struct link link;
+	link.item = (struct item){ .path = path };
+	int found = link_open(inspector, &link, err);
+	return found <= 0 ? found : accept_link(inspector, &link.item, err);
+}
+
+/* Returns 1 for a symlink that is not known as the host's, and for a git directory that git is
+ * still to complete, whose parts nobody has judged. */
+static int on_unknown(struct inspector *inspector, const char *path, const void *unused,
+		      struct error *err)
+{
+	(void)unused;
+	AUTO_LINK struct link link;
+	link.item = (struct item){ .path = path };
+	int found = link_open(inspector, &link, err);
+	if (found != 0) {
+		const struct record *known =
+			records_find_file(&inspector->records, &link.item.identity);
+		return found < 0 ? -1 : !known || known->standing >= STANDING_HARMLESS;
+	}
+	AUTO_CLOSE int dir = file_open_direct(AT_FDCWD, path, O_PATH | O_DIRECTORY);
+	return dir >= 0 && git_dir_is_unfinished(dir, path) && !git_dirs_know(inspector, path);
+}
+
+int git_links_inspect_new(struct inspector *inspector, const char *dir, bool by_host,
 			  struct error *err)
 {
-	AUTO_ARENA struct arena arena = { 0 };
-	string_vec queue = { 0 };
-	struct search search = { dir, change, &arena, &queue };
-	int result = vec_add(&arena, &queue, err, dir);
-	for (size_t i = 0; result == 0 && i < queue.count; i++)
-		result = inspect_each(inspector, queue.items[i], on_name, &search, err);
-	return result;
+	return git_dirs_walk(
+		inspector, &(struct git_walk){ dir, enters, by_host ? on_hosts : on_unknown, NULL },
+		err);
 }

@@ -133,14 +133,16 @@ static int clean_config(struct inspector *inspector, const struct item *item, co
 	return content_clean_git_config(text, size, allowed ? value : NULL, out);
 }
 
-/* The files by which git continues a rebase or a cherry-pick. */
+/* The files by which git continues a rebase, a cherry-pick or a merge. */
 static const struct step_file {
 	const char *end; /* of its path */
 	int (*clean)(const char *text, size_t size, FILE *out);
+	bool is_urgent; /* any commit obeys it */
 } step_files[] = {
-	{ "/rebase-merge/git-rebase-todo", content_clean_rebase_list },
-	{ "/rebase-merge/strategy", content_check_strategy },
-	{ "/sequencer/opts", content_check_pick_options },
+	{ "/rebase-merge/git-rebase-todo", content_clean_rebase_list, false },
+	{ "/rebase-merge/strategy", content_check_strategy, false },
+	{ "/sequencer/opts", content_check_pick_options, false },
+	{ "/MERGE_RR", content_check_conflicts, true },
 };
 
 static const struct step_file *find_step_file(const char *path)
@@ -163,7 +165,7 @@ bool is_step_file(const char *path)
 int check_content(struct inspector *inspector, struct item *item, struct error *err)
 {
 	const struct step_file *steps = find_step_file(item->path);
-	if (steps && !inspector->last_look)
+	if (steps && !steps->is_urgent && !inspector->last_look)
 		return keep(inspector, item, err);
 	size_t size = 0;
 	size_t clean_size = 0;

@@ -16,7 +16,7 @@ static inline bool is_named(const char *path, const char *name)
  * age of what is in DIR then proves nothing. */
 bool has_changed_unseen(const struct inspector *inspector, const char *dir);
 
-/* Whether git continues a rebase or a cherry-pick by PATH. */
+/* Whether git continues a rebase, a cherry-pick or a merge by PATH. */
 bool is_step_file(const char *path);
 
 /* Finds where ITEM, a ".git" that is no directory, leads git. Returns 1 if that PATH is watched, 0
@@ -36,6 +36,9 @@ part_check check_commondir, check_content, check_pointer, check_hook, check_noth
 /* A ".git" file can make any directory a git directory, so one is known by what it holds. */
 bool is_git_dir(struct inspector *inspector, const char *path);
 
+/* The same, as far as is known without a look. */
+bool git_dirs_know(const struct inspector *inspector, const char *path);
+
 MUST_CHECK int git_dirs_add(struct inspector *inspector, const char *dir, enum standing standing,
 			    struct error *err);
 
@@ -47,11 +50,46 @@ MUST_CHECK int git_dirs_accept(struct inspector *inspector, const char *dir, str
 MUST_CHECK int git_dirs_pin(struct inspector *inspector, const char *dir, const char *name,
 			    struct error *err);
 
+/* As item_author, but what a copy or an undo has put in a new directory is the host's too. */
+enum author git_author(struct inspector *inspector, const struct item *item);
+
+/* Whether policy hides or protects PATH, or something in it. */
+bool is_restricted(const struct inspector *inspector, const char *path);
+
+/* Takes back the name LAST, by which the sandbox has made the known DIR a git directory. If it is
+ * still one, another of its names is new too, and has yet to be seen. */
+MUST_CHECK int git_dirs_refuse(struct inspector *inspector, const char *dir,
+			       const struct item *last, struct error *err);
+
+struct git_walk {
+	const char *top;
+	bool (*enters)(const struct inspector *inspector, const char *top, const char *dir);
+	inspect_visit *visit; /* for each name, until it returns other than 0 */
+	const void *arg;
+};
+
+/* Returns what the last visit did. */
+MUST_CHECK int git_dirs_walk(struct inspector *inspector, const struct git_walk *walk,
+			     struct error *err);
+
 /* git_links.c */
 
-/* Inspects PATH if it is a symlink among git's own files; or each such one in the git directory
- * DIR. */
+/* Inspects PATH if it is a symlink among git's own files. */
 MUST_CHECK int git_link_inspect(struct inspector *inspector, const char *path, enum change change,
 				struct error *err);
+
+/* The same for all in the git directory DIR. */
 MUST_CHECK int git_links_inspect_all(struct inspector *inspector, const char *dir,
-				     enum change change, struct error *err);
+				     struct error *err);
+
+/* DIR has become a git directory. If that was BY_HOST, such symlinks are the host's. If not,
+ * returns 1 if it holds one, which may be one that the sandbox itself cannot touch. */
+MUST_CHECK int git_links_inspect_new(struct inspector *inspector, const char *dir, bool by_host,
+				     struct error *err);
+
+/* git_paths.c */
+
+/* Inspects PATH if it is an index or a ref; or each such one in DIR, a new git directory. */
+MUST_CHECK int git_path_inspect(struct inspector *inspector, const char *path, struct error *err);
+MUST_CHECK int git_paths_inspect_new(struct inspector *inspector, const char *dir,
+				     struct error *err);

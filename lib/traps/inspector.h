@@ -187,6 +187,13 @@ MUST_CHECK int share_inspect_within(struct inspector *inspector, const char *pat
 
 bool share_placed_by_host(struct inspector *inspector, const struct item *item);
 
+/* Whether the host has just put ITEM there, or a directory in which it was found. Only a process
+ * that was waiting for that directory can have made it instead. */
+bool share_came_from_host(const struct inspector *inspector, const struct item *item);
+
+/* Whether ITEM is unchanged since before the account's first share. */
+bool share_predates_all(const struct inspector *inspector, const struct item *item);
+
 /* Whether ITEM is a regular file that no sandbox of the account's has written. */
 bool share_holds_hosts_content(const struct inspector *inspector, const struct item *item);
 
@@ -251,9 +258,10 @@ MUST_CHECK int path_set_aside(struct inspector *inspector, const char *path, str
 MUST_CHECK int item_replace(struct inspector *inspector, const struct item *item, const char *text,
 			    size_t size, enum notice_kind why, struct error *err);
 
-/* Removes the symlink ITEM, and tells the client where it led. */
-MUST_CHECK int item_remove_link(struct inspector *inspector, const struct item *item,
-				struct error *err);
+/* Sets ITEM aside where git uses any name: under one with a leading dot, and a symlink as a file
+ * that holds its target. */
+MUST_CHECK int item_set_apart(struct inspector *inspector, const struct item *item,
+			      struct error *err);
 
 /* Takes the set-ID bits from ITEM, and tells the client; unless the account cannot change it. */
 void item_clear_set_id(const struct inspector *inspector, const struct item *item);
@@ -269,3 +277,9 @@ MUST_CHECK int repository_inspect(struct inspector *inspector, const char *path,
 /* Notes the plan's git directories; or forgets those within PATH, which has gone. */
 MUST_CHECK int git_dirs_start(struct inspector *inspector, struct error *err);
 void git_dirs_forget(struct inspector *inspector, const char *path);
+
+/* git_paths.c */
+
+/* Reads each index and ref again: one may have been written by another name, or mean something
+ * else under new settings. */
+MUST_CHECK int git_paths_inspect_all(struct inspector *inspector, struct error *err);

@@ -141,6 +141,24 @@ static int inspect_part(struct inspector *inspector, const char *path, const str
 					    : judge(inspector, &item, part->check, err);
 }
 
+/* Returns 1 if the sandbox must not make DIR a git directory: it could have what policy covers
+ * there renamed, by having it taken for a part. */
+static int is_refused(struct inspector *inspector, const char *dir, const struct item *last,
+		      struct error *err)
+{
+	if (is_named(dir, ".git"))
+		return git_links_inspect_all(inspector, dir, err);
+	bool by_host = last->mode && git_author(inspector, last) == AUTHOR_HOST;
+	for (size_t i = 0; !by_host && i < ARRAY_SIZE(parts); i++) {
+		char path[PATH_MAX];
+		struct stat st;
+		if (text_format(path, sizeof(path), "%s/%s", dir, parts[i].name) == 0 &&
+		    lstat(path, &st) == 0 && is_restricted(inspector, path))
+			return 1;
+	}
+	return git_links_inspect_new(inspector, dir, by_host, err);
+}
+
 /* The name LAST may have made DIR a git directory. If the sandbox has put it there, it answers for
  * all the parts that are not known as the host's: an earlier run may have prepared them. */
 static int inspect_all_parts(struct inspector *inspector, const char *dir, const char *last,
@@ -149,16 +167,16 @@ static int inspect_all_parts(struct inspector *inspector, const char *dir, const
 	AUTO_ITEM struct item item = { last, .change = change };
 	int result = item_open(inspector, &item, err);
 	bool by_sandbox = result <= 0 || item_author(inspector, &item) == AUTHOR_SANDBOX;
+	if (result < 0 || (result = is_refused(inspector, dir, &item, err)) != 0)
+		return result < 0 ? -1 : git_dirs_refuse(inspector, dir, &item, err);
 	inspector->blames_sandbox = by_sandbox;
 	for (size_t i = 0; result >= 0 && i < ARRAY_SIZE(parts); i++) {
 		char path[PATH_MAX];
 		if (text_format(path, sizeof(path), "%s/%s", dir, parts[i].name) == 0)
 			result = inspect_part(inspector, path, &parts[i], change, err);
 	}
-	if (result >= 0)
-		result = git_links_inspect_all(inspector, dir, change, err);
 	inspector->blames_sandbox = false;
-	if (result < 0)
+	if (result < 0 || git_paths_inspect_new(inspector, dir, err) < 0)
 		return -1;
 	return by_sandbox ? relative_hooks_inspect_all(inspector, dir, change, err) : 0;
 }
@@ -179,7 +197,9 @@ static int meet(struct inspector *inspector, const char *dir, const char *last, 
 	if (!first_scan && is_named(dir, ".git"))
 		return 0;
 	if (!is_new || inspector->recovering)
-		return git_links_inspect_all(inspector, dir, change, err);
+		return git_paths_inspect_new(inspector, dir, err) < 0
+			       ? -1
+			       : git_links_inspect_all(inspector, dir, err);
 	inspector->first_scan = false;
 	int result = inspect_all_parts(inspector, dir, last,
 				       change == CHANGE_FOUND ? CHANGE_CREATED : change, err);
@@ -254,15 +274,9 @@ static bool may_complete(const char *path)
 	return false;
 }
 
-int repository_inspect(struct inspector *inspector, const char *path, enum change change,
-		       struct error *err)
+static int inspect_name(struct inspector *inspector, const char *path, enum change change,
+			struct error *err)
 {
-	if (strlen(path) > GIT_DIR_LENGTH_LIMIT &&
-	    inspect_too_deep(inspector, path, change, err) < 0)
-		return -1;
-	if (records_has_within(&inspector->targets, path) &&
-	    inspect_way(inspector, path, change, err) < 0)
-		return -1;
 	if (is_step_file(path))
 		return inspect_step_file(inspector, path, change, err);
 	if (is_named(path, ".git"))
@@ -281,10 +295,23 @@ int repository_inspect(struct inspector *inspector, const char *path, enum chang
 	if (is_part && is_git_dir(inspector, dir) &&
 	    inspect_part(inspector, path, part, change, err) < 0)
 		return -1;
-	if (change != CHANGE_WRITTEN && git_link_inspect(inspector, path, change, err) < 0)
-		return -1;
 	if (!is_named(dir, "hooks") || records_protect(&inspector->records, dir))
 		return 0;
 	path_cut_name(dir);
 	return is_git_dir(inspector, dir) ? inspect_hook(inspector, path, change, err) : 0;
+}
+
+int repository_inspect(struct inspector *inspector, const char *path, enum change change,
+		       struct error *err)
+{
+	if (strlen(path) > GIT_DIR_LENGTH_LIMIT &&
+	    inspect_too_deep(inspector, path, change, err) < 0)
+		return -1;
+	if (records_has_within(&inspector->targets, path) &&
+	    inspect_way(inspector, path, change, err) < 0)
+		return -1;
+	if (inspect_name(inspector, path, change, err) < 0 ||
+	    (change != CHANGE_WRITTEN && git_link_inspect(inspector, path, change, err) < 0))
+		return -1;
+	return git_path_inspect(inspector, path, err);
 }

@@ -42,7 +42,7 @@ static bool is_unwritten(const struct item *item)
 }
 
 /* The directory of journals is as old as the account's first share. */
-static bool predates_shares(const struct inspector *inspector, const struct item *item)
+bool share_predates_all(const struct inspector *inspector, const struct item *item)
 {
 	struct statx journals;
 	return statx(inspector->client.journals, "", AT_EMPTY_PATH, STATX_BTIME, &journals) == 0 &&
@@ -53,7 +53,7 @@ static bool predates_shares(const struct inspector *inspector, const struct item
 bool share_holds_hosts_content(const struct inspector *inspector, const struct item *item)
 {
 	return S_ISREG(item->mode) && share_is_marked(inspector, item) &&
-	       (share_writes_know(&item->identity) || predates_shares(inspector, item) ||
+	       (share_writes_know(&item->identity) || share_predates_all(inspector, item) ||
 		share_history_lacks(&item->identity)) &&
 	       is_unwritten(item);
 }
@@ -89,12 +89,18 @@ static bool leads_to_hosts(struct inspector *inspector, const struct item *item)
 			 : found == 0 && errno == ENOENT;
 }
 
+bool share_came_from_host(const struct inspector *inspector, const struct item *item)
+{
+	const char *top = tree_watch_reported(inspector->watch);
+	return top && path_within(item->path, top) && share_names_by_host(top);
+}
+
 /* A new directory is heard of only once it is watched, and git fills it sooner. */
 static bool is_placed(struct inspector *inspector, const struct item *item)
 {
 	const char *top = tree_watch_reported(inspector->watch);
 	inspector->named.doubted = (struct identity){ 0 };
-	if (!top || !path_within(item->path, top) || !share_names_by_host(top))
+	if (!share_came_from_host(inspector, item))
 		return false;
 	if (strcmp(item->path, top) == 0 ||
 	    (item->change != CHANGE_CREATED && has_come_with(inspector, item, top)))

@@ -26,8 +26,9 @@
 #define POLL_MAX_MS 64
 /* An idle watcher hears of a change within this time. */
 #define WAKE_MS 250
-/* Scans take at most this share of the time. */
+/* Scans, and the rereading of git's files, take at most this share of the time. */
 #define SCAN_SHARE 10
+#define REREAD_SHARE 100
 
 enum interest {
 	INTEREST_TRAPS = 1,
@@ -48,7 +49,9 @@ struct watcher {
 	long long poll_ms;
 	long long look_ms; /* how long the last tick took */
 	long long next_scan_ms;
-	bool is_idle; /* in a share, as of the last piece of work */
+	long long next_reread_ms;
+	bool must_reread; /* each index and ref, since something has changed */
+	bool is_idle;     /* in a share, as of the last piece of work */
 	bool told_of_scans;
 	bool has_failed; /* so events may have been lost */
 };
@@ -105,7 +108,8 @@ static int drain(struct watcher *watcher, struct error *err)
 /* Whether anything can change with no event; or the journal's time is all the evidence there is. */
 static bool needs_ticks(const struct watcher *watcher)
 {
-	return watcher->inspector.records.writable > 0 || watcher->has_failed ||
+	return watcher->inspector.records.writable > 0 || watcher->must_reread ||
+	       watcher->has_failed ||
 	       (watcher->inspector.evidence == EVIDENCE_NONE &&
 		watcher->inspector.plan->traps.roots.count > 0) ||
 	       !tree_watch_is_complete(watcher->inspector.watch);
@@ -163,6 +167,9 @@ static int on_change(void *arg, const char *path, bool is_dir, enum change chang
 	    follow_change(watcher->inspector.follow, path, change, watcher->inspector.drained_ns,
 			  err) < 0)
 		return -1;
+	watcher->must_reread |= interest & INTEREST_TRAPS && change != CHANGE_FOUND &&
+				change != CHANGE_ATTRIBUTES &&
+				watcher->inspector.git_dirs.count > 0;
 	if (interest & INTEREST_TRAPS &&
 	    inspect(&watcher->inspector, path, is_dir, change, err) < 0)
 		return -1;
@@ -272,6 +279,18 @@ static int start(struct watcher *watcher, struct error *err)
 	return 0;
 }
 
+static int reread(struct watcher *watcher, struct error *err)
+{
+	long long began_ms = clock_now_ms();
+	if (!watcher->inspector.last_look &&
+	    (!watcher->must_reread || began_ms < watcher->next_reread_ms))
+		return 0;
+	watcher->must_reread = false;
+	int result = git_paths_inspect_all(&watcher->inspector, err);
+	watcher->next_reread_ms = clock_now_ms() + (clock_now_ms() - began_ms) * REREAD_SHARE;
+	return result;
+}
+
 /* Looks at all that no event would tell of. */
 static int look(struct watcher *watcher, struct error *err)
 {
@@ -281,7 +300,7 @@ static int look(struct watcher *watcher, struct error *err)
 	bool blind = watcher->has_failed || !tree_watch_is_complete(watcher->inspector.watch);
 	if (blind && (last || clock_now_ms() >= watcher->next_scan_ms) && scan(watcher, err) < 0)
 		return -1;
-	return inspect_writable(&watcher->inspector, err);
+	return inspect_writable(&watcher->inspector, err) < 0 ? -1 : reread(watcher, err);
 }
 
 static void on_tick(evutil_socket_t fd, short what, void *arg)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What counts as a git directory in a share, and what the account may leave in one.
+# What counts as a git directory in a share.
 # shellcheck disable=SC2016
 
 load helpers
@@ -12,27 +12,6 @@ setup_file() {
 setup() {
 	as_plain 'rm -rf hooks'
 	reset_shares
-}
-
-two_watchers() {
-	[[ $(pgrep -xc warden-watcher) == 2 ]]
-}
-
-# Reloads, and runs COMMAND after the plan is made and before its watcher has looked.
-before_first_scan() {
-	local old new
-	settle
-	old=$(pgrep -x warden-watcher)
-	kill -STOP "$old"
-	warden reload agent 3>&- &
-	wait_for two_watchers
-	new=$(pgrep -x warden-watcher | grep -vx "$old")
-	kill -STOP "$new"
-	kill -CONT "$old"
-	wait $!
-	"$@"
-	kill -CONT "$new"
-	settle
 }
 
 add_repositories() {
@@ -153,14 +132,15 @@ undo_mends_repositories() {
 
 @test "a repository that the account completes before the first scan is judged as its own" {
 	share_in_policy
-	hold 'for dir in bare .git/modules/x renamed; do
+	hold 'for dir in bare other renamed; do
 			mkdir -p $dir/hooks && ln -s /bin/sh $dir/hooks/update && git config -f $dir/config core.pager planted
-		done; mkdir sub {bare,.git/modules/x}/objects
+		done; mkdir sub {bare,other}/objects
+		ln -s ../../file renamed/FETCH_HEAD
 		mkdir ready && ln -s ../../file ready/HEAD' \
-		'mv renamed sub/.git; mkdir {bare,.git/modules/x}/refs; rm -r .git/logs; mv ready .git/logs'
+		'mv renamed sub/.git; mkdir {bare,other}/refs; rm -r .git/logs; mv ready .git/logs'
 	sleep 0.1
 	before_first_scan release
-	[[ $(set_aside) == "$(echo {.git/modules/x,bare,sub/.git}/{config,hooks/update})" ]]
+	[[ $(set_aside) == "$(echo .git/logs/.HEAD {bare,other}/{config,hooks/update} sub/.git/{FETCH_HEAD,config,hooks/update})" ]]
 	[[ ! -L $APP/.git/logs/HEAD ]]
 }
 
@@ -173,52 +153,6 @@ undo_mends_repositories() {
 	settle
 	[[ -z $(set_aside) ]]
 	is_read_only bare/config
-}
-
-@test "the owner's git writes and deletes nothing through a symlink of the account's" {
-	owner 'mkdir ~/hooks && echo mine >~/hooks/file && git config gc.worktreePruneExpire now'
-	share_in_policy
-	inside 'cd .git && mkdir worktrees && ln -s /home/plain/hooks worktrees/x
-		for name in COMMIT_EDITMSG FETCH_HEAD logs/HEAD; do rm -f $name && ln -s /home/plain/hooks/file $name; done'
-	stop_sandbox
-	owner 'git commit -q --allow-empty -m other && git fetch -q . && git gc -q'
-	[[ $(</home/plain/hooks/file) == mine && $(set_aside) == '.git/COMMIT_EDITMSG .git/FETCH_HEAD' ]]
-	run -0 warden log agent
-	output_has "action=remove-link path=$APP/.git/worktrees/x kept=/home/plain/hooks"
-}
-
-@test "nor through one that it has made before the directory became git's" {
-	share_in_policy
-	inside 'mkdir -p ready bare/{info,logs/deep,tree} && for name in ready/HEAD bare/{index,info/refs,logs/deep/x,tree/x}; do
-			ln -s /home/plain/diary $name
-		done'
-	stop_sandbox
-	settle
-	inside 'rm -r .git/logs && mv ready .git/logs && mkdir bare/{objects,refs} && cp .git/HEAD bare'
-	settle
-	[[ $(cd "$APP" && find . -type l | sort | xargs) == './bare/index.warden-aside ./bare/info/refs.warden-aside ./bare/tree/x' ]]
-}
-
-@test "the owner's symlinks among git's files stay, and so do those of a work tree in a git directory" {
-	owner 'ln -sf ../../file .git/info/exclude && ln -s file link && git add link && git commit -qm link'
-	share_in_policy
-	settle
-	owner 'ln -s ../../file .git/info/attributes && ln -s HEAD .git/logs/mine'
-	inside 'git clone -q --bare . own.git && git -C own.git worktree add -qd tree && git worktree add -qd .git/trees/x'
-	settle
-	stop_sandbox
-	settle
-	[[ -z $(set_aside) && -L $APP/.git/logs/mine && -L $APP/own.git/tree/link && -L $APP/.git/trees/x/link ]]
-}
-
-@test "the owner's commit message does not reach the account's settings by a hard link" {
-	share_in_policy
-	inside 'git init -q sub && ln -f sub/.git/config .git/COMMIT_EDITMSG'
-	stop_sandbox
-	owner 'git commit -q --allow-empty -m planted'
-	run -1 grep planted "$APP/sub/.git/config"
-	run -0 warden log agent
-	output_has "action=copy-links path=$APP/sub/.git/config"
 }
 
 @test "older hooks are set aside in a tree that becomes a work tree before the first scan" {
@@ -239,4 +173,41 @@ undo_mends_repositories() {
 	settle
 	cannot_write mine/.git/hooks/{library.sh,update}
 	inside 'rm -r own'
+}
+
+@test "nor does the owner's git complete one in a git directory of any name, whichever came first" {
+	share_in_policy
+	inside 'git init -q --separate-git-dir store sub && mkdir -p {store,later}/logs later/objects
+		echo ~/.git | tee {store,later}/logs/commondir'
+	settle
+	inside 'cp .git/HEAD later && mkdir later/refs'
+	settle
+	[[ $(set_aside) == 'later/refs store/logs/commondir' ]]
+}
+
+@test "the account cannot have what policy covers renamed, by dressing its directory up as git's" {
+	owner 'mkdir -p keys links/logs secret ruled/hooks && echo token | tee keys/prod secret/config ruled/hooks/x
+		ln -s ../keys/prod links/server.pem && ln -s ../../file links/logs/current'
+	share_in_policy "hide = [ \"$APP/**/*.pem\", \"$APP/secret/config\" ];
+		read = [ \"$APP/links/logs\", \"$APP/ruled/hooks\" ];"
+	inside 'mkdir {links,secret,ruled}/objects && touch {links,secret,ruled}/HEAD'
+	settle
+	inside 'mkdir {links,secret,ruled}/refs'
+	settle
+	[[ $(set_aside) == 'links/refs ruled/refs secret/refs' ]]
+	stop_sandbox
+	[[ $(inside 'cat keys/prod secret/config* 2>&1') != *token* ]]
+}
+
+@test "git directories that are nested in each other do not multiply the watcher's work" {
+	share_in_policy
+	inside 'mkdir -p "$(printf "logs/%.0s" {1..40})" && cd "$_" && touch {1..1000}'
+	settle
+	strace -qq -c -U calls -o "$BATS_TEST_TMPDIR/calls" -p "$(pgrep -x warden-watcher)" 3>&- &
+	wait_for grep -q '^TracerPid:.[1-9]' "/proc/$(pgrep -x warden-watcher)/status"
+	inside 'for _ in {1..40}; do mkdir objects refs worktrees && cd logs; done'
+	settle
+	kill $!
+	wait $! || true
+	(($(awk '$2 == "total" { print $1 }' "$BATS_TEST_TMPDIR/calls") < 40 * 1000))
 }

@@ -70,3 +70,24 @@ cannot_write() {
 		output_has "$name: Read-only file system"
 	done
 }
+
+two_watchers() {
+	[[ $(pgrep -xc warden-watcher) == 2 ]]
+}
+
+# Reloads, and runs COMMAND after the plan is made and before its watcher has looked.
+before_first_scan() {
+	local old new
+	settle
+	old=$(pgrep -x warden-watcher)
+	kill -STOP "$old"
+	warden reload agent 3>&- &
+	wait_for two_watchers
+	new=$(pgrep -x warden-watcher | grep -vx "$old")
+	kill -STOP "$new"
+	kill -CONT "$old"
+	wait $!
+	"$@"
+	kill -CONT "$new"
+	settle
+}

@@ -24,3 +24,12 @@ FUZZ(git_config_cleaned)
 	REQUIRE(fclose(out) == 0);
 	REQUIRE(removed < 0 || git_config_each(clean, require_harmless, NULL) == 0);
 }
+
+/* Nothing is read past the end, and only an index is refused. */
+FUZZ(git_index)
+{
+	size_t size = 0;
+	size_t hash_size = input_byte(input) & 1 ? GIT_SHA256_SIZE : GIT_SHA1_SIZE;
+	const char *bytes = (const char *)input_bytes(input, SIZE_MAX, &size);
+	REQUIRE(content_index_is_in_tree(bytes, size, hash_size) || memcmp(bytes, "DIRC", 4) == 0);
+}

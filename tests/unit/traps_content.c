@@ -108,12 +108,26 @@ static void choices_have_only_the_listed_keys(void **state)
 			fail_msg("wrong of %s", cases[i].text);
 }
 
+static void a_symbolic_ref_stays_in_refs(void **state)
+{
+	(void)state;
+	static const char *const harmless[] = { "", "0123abcd\n", "ref: refs/heads/a.b\n",
+						"ref:\t refs/x", "ref: HEAD\n" };
+	static const char *const astray[] = { "ref: x/y\n", "ref:config", "ref: refs/../config\n",
+					      "ref: /refs/x", "ref: HEAD/x\n" };
+	for (size_t i = 0; i < ARRAY_SIZE(harmless); i++)
+		assert_true(content_ref_is_in_refs(harmless[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(astray); i++)
+		assert_false(content_ref_is_in_refs(astray[i]));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(git_loses_only_what_runs_a_program),
 		cmocka_unit_test(a_stopped_rebase_runs_no_program),
 		cmocka_unit_test(choices_have_only_the_listed_keys),
+		cmocka_unit_test(a_symbolic_ref_stays_in_refs),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -55,12 +55,9 @@ bool git_dir_holds(int dir, const char *name)
 	return fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-/* In these places the owner's git makes the other names that a git directory needs. */
-static bool is_unfinished(int dir, const char *path)
+bool git_dir_is_unfinished(int dir, const char *path)
 {
 	const char *name = path_name(path);
-	if (!strcasestr(path, ".git/") && !strstr(path, "/.bare/"))
-		return false;
 	bool gets_objects = strcasecmp(name, "lfs") == 0 || strcasecmp(name, "annex") == 0;
 	bool gets_refs = strcasecmp(name, "logs") == 0;
 	if (!gets_objects && !gets_refs && !strcasestr(path, "/refs/remotes/"))
@@ -73,7 +70,8 @@ static bool is_unfinished(int dir, const char *path)
 bool git_dir_counts(int dir, const char *path)
 {
 	struct stat st;
-	if (strcasecmp(path_name(path), ".git") == 0 || is_unfinished(dir, path) ||
+	if (strcasecmp(path_name(path), ".git") == 0 ||
+	    (strcasestr(path, ".git/") && git_dir_is_unfinished(dir, path)) ||
 	    (git_dir_holds(dir, "commondir") &&
 	     (git_dir_holds(dir, "HEAD") || git_dir_holds(dir, "gitdir"))))
 		return true;

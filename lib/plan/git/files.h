@@ -28,6 +28,9 @@ bool git_dir_holds(int dir, const char *name);
 bool git_dir_counts(int dir, const char *path);
 bool git_dir_is_used(const char *path);
 
+/* Whether DIR would be one with the names that git adds at PATH, if that is in a git directory. */
+bool git_dir_is_unfinished(int dir, const char *path);
+
 /* NAME relative to DIR, unless it is absolute. */
 MUST_CHECK const char *git_join(struct git_survey *survey, const char *dir, const char *name);
 
