@@ -113,8 +113,9 @@ static int link_open(struct inspector *inspector, struct link *link, struct erro
 	return found <= 0 ? found : S_ISLNK(link->item.mode) && !is_probe(&link->item);
 }
 
-/* The sandbox runs during an account's first scan, and may have moved the link's directory. An old
- * link of the owner's is of use to it only where git takes any name. */
+/* The sandbox runs during an account's first scan, and may have moved any directory above the link
+ * but one that the plan has pinned. An old link of the owner's is of use to it only where git takes
+ * any name. */
 static bool may_have_come(const struct inspector *inspector, const struct link *link)
 {
 	char above[PATH_MAX];
@@ -125,7 +126,9 @@ static bool may_have_come(const struct inspector *inspector, const struct link *
 	while (path_cut_name(above) && path_beneath(above, link->top))
 		if (has_changed_unseen(inspector, above))
 			return true;
-	return false;
+	const struct record *top = records_find(&inspector->git_dirs, link->top);
+	return !(top && top->standing == STANDING_ACCEPTED) &&
+	       has_changed_unseen(inspector, link->top);
 }
 
 /* With no record it is judged again only if events are lost. */
