@@ -135,7 +135,8 @@ index.write(text.replace(b\"$allowed\", b\"$1\"))' \$(git rev-parse --git-path i
 	inside 'cat bare/index >other; rm other'
 	wait_for test -e "$APP/.git/index.warden-aside"
 	inside 'mkdir bare/refs'
-	wait_for test -e "$APP/bare/index.warden-aside"
+	settle
+	[[ -e $APP/bare/index.warden-aside ]]
 }
 
 @test "a symbolic ref that leads out of refs is set aside, and others stay" {

@@ -205,7 +205,7 @@ undo_mends_repositories() {
 	settle
 	strace -qq -c -U calls -o "$BATS_TEST_TMPDIR/calls" -p "$(pgrep -x warden-watcher)" 3>&- &
 	wait_for grep -q '^TracerPid:.[1-9]' "/proc/$(pgrep -x warden-watcher)/status"
-	inside 'for _ in {1..40}; do mkdir objects refs worktrees && cd logs; done'
+	inside 'cd "$(printf "logs/%.0s" {1..40})" && for _ in {1..39}; do cd .. && mkdir refs worktrees objects; done'
 	settle
 	kill $!
 	wait $! || true
