@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "plan/git/config.h"
 #include "plan/git/keys.h"
+#include "proto/guard_paths.h"
 
 #include <ctype.h>
 #include <jansson.h>
@@ -199,6 +200,8 @@ bool content_ref_is_in_refs(const char *text)
 		return true;
 	text += strlen("ref:");
 	text += strspn(text, BLANKS);
-	return (text_starts_with(text, "refs/") && !strstr(text, "..")) ||
+	/* git follows even a name that is no ref's, as that of one that was set aside. */
+	bool is_aside = strstr(text, "/.") && strcasestr(text, ASIDE_SUFFIX);
+	return (text_starts_with(text, "refs/") && !strstr(text, "..") && !is_aside) ||
 	       strcmp(text, "HEAD\n") == 0;
 }

@@ -21,6 +21,7 @@ struct index {
 	bool shares_prefixes;
 	char path[2 * PATH_MAX];
 	size_t length; /* of PATH as stated, which may hold a NUL */
+	size_t kept;   /* how much of that the last path had too */
 };
 
 /* Past the end are zeros, as in git's mapping. */
@@ -37,12 +38,16 @@ static bool has_tag(const struct index *index, size_t at, const char *tag)
 	return at + strlen(tag) <= index->size && memcmp(index->bytes + at, tag, strlen(tag)) == 0;
 }
 
-static bool is_in_tree(const char *path)
+/* Only where it is new, or many short entries could each cost as much as a long one. */
+static bool is_in_tree(const struct index *index)
 {
-	for (const char *at = path; (at = strchr(at, '.')); at++) {
-		size_t length = at == path || at[-1] == '/' ? strcspn(at, "/") : 0;
-		if ((length == strlen("..") && at[1] == '.') ||
-		    (length == strlen(".git") && strncasecmp(at, ".git", length) == 0))
+	const char *path = index->path;
+	const char *at = path + (index->kept > strlen(".git") ? index->kept - strlen(".git") : 0);
+	for (; (at = strchr(at, '.')); at++) {
+		size_t length = at[1] == '.' ? strlen("..") : strlen(".git");
+		if ((at == path || at[-1] == '/') &&
+		    (at[1] == '.' || strncasecmp(at, ".git", length) == 0) &&
+		    strchr("/", at[length]))
 			return false;
 	}
 	return path[0] != '/';
@@ -75,7 +80,7 @@ static int take_entry(struct index *index, size_t *at, bool is_first)
 		return -1;
 	if (name > index->size)
 		return 0;
-	size_t kept = is_first ? 0 : index->length - dropped;
+	size_t kept = index->kept = is_first ? 0 : index->length - dropped;
 	index->length = flags & LENGTH_UNSTATED;
 	if (index->length == LENGTH_UNSTATED)
 		index->length = kept + strnlen(index->bytes + name, index->size - name);
@@ -86,14 +91,14 @@ static int take_entry(struct index *index, size_t *at, bool is_first)
 	memcpy(index->path + kept, index->bytes + name,
 	       own < index->size - name ? own : index->size - name);
 	*at = index->shares_prefixes ? name + own : start + ((name - start + own + 7) & ~(size_t)7);
-	return memchr(index->path, '\0', index->length + 1) ? 1 : -1;
+	return memchr(index->path + kept, '\0', own) ? 1 : -1;
 }
 
 static bool are_in_tree(struct index *index, size_t at, size_t count)
 {
 	int taken = 1;
 	for (size_t i = 0; taken > 0 && i < count; i++)
-		if ((taken = take_entry(index, &at, i == 0)) > 0 && !is_in_tree(index->path))
+		if ((taken = take_entry(index, &at, i == 0)) > 0 && !is_in_tree(index))
 			return false;
 	return taken >= 0;
 }

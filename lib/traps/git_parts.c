@@ -142,7 +142,7 @@ static const struct step_file {
 	{ "/rebase-merge/git-rebase-todo", content_clean_rebase_list, false },
 	{ "/rebase-merge/strategy", content_check_strategy, false },
 	{ "/sequencer/opts", content_check_pick_options, false },
-	{ "/MERGE_RR", content_check_conflicts, true },
+	{ "/" CONFLICTS, content_check_conflicts, true },
 };
 
 static const struct step_file *find_step_file(const char *path)

@@ -16,6 +16,8 @@ static inline bool is_named(const char *path, const char *name)
  * age of what is in DIR then proves nothing. */
 bool has_changed_unseen(const struct inspector *inspector, const char *dir);
 
+#define CONFLICTS "MERGE_RR"
+
 /* Whether git continues a rebase, a cherry-pick or a merge by PATH. */
 bool is_step_file(const char *path);
 
@@ -85,11 +87,4 @@ MUST_CHECK int git_links_inspect_all(struct inspector *inspector, const char *di
 /* DIR has become a git directory. If that was BY_HOST, such symlinks are the host's. If not,
  * returns 1 if it holds one, which may be one that the sandbox itself cannot touch. */
 MUST_CHECK int git_links_inspect_new(struct inspector *inspector, const char *dir, bool by_host,
-				     struct error *err);
-
-/* git_paths.c */
-
-/* Inspects PATH if it is an index or a ref; or each such one in DIR, a new git directory. */
-MUST_CHECK int git_path_inspect(struct inspector *inspector, const char *path, struct error *err);
-MUST_CHECK int git_paths_inspect_new(struct inspector *inspector, const char *dir,
 				     struct error *err);

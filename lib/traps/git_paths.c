@@ -3,6 +3,7 @@
 #include "traps/git_parts.h"
 
 #include "base/file.h"
+#include "base/platform.h"
 #include "base/text.h"
 #include "plan/git/config.h"
 #include "plan/git/files.h"
@@ -12,35 +13,63 @@
 
 #include <fcntl.h>
 
+/* A sparse file or a hard link costs the sandbox nothing, and a last look has only seconds. */
 #define INDEX_LIMIT ((size_t)512 << 20)
+#define ALL_INDEXES_LIMIT ((size_t)2 << 30)
+
+struct round {
+	size_t room;     /* for more indexes */
+	bool has_missed; /* a file, as one that is leased */
+};
 
 struct format {
 	bool is_version_1;
 	bool is_sha256;
 };
 
-static int on_setting(void *arg, const char *section, const char *key, const char *value)
+static int on_setting(void *arg, const struct git_setting *setting)
 {
 	struct format *format = arg;
-	if (strcasecmp(section, "core") == 0 && strcasecmp(key, "repositoryformatversion") == 0)
-		format->is_version_1 = strcmp(value, "1") == 0;
-	if (strcasecmp(section, "extensions") == 0 && strcasecmp(key, "objectformat") == 0)
-		format->is_sha256 = strcmp(value, "sha256") == 0;
+	if (setting->subsection)
+		return 0;
+	if (strcasecmp(setting->section, "core") == 0 &&
+	    strcasecmp(setting->key, "repositoryformatversion") == 0)
+		format->is_version_1 = strcmp(setting->value, "1") == 0;
+	if (strcasecmp(setting->section, "extensions") == 0 &&
+	    strcasecmp(setting->key, "objectformat") == 0)
+		format->is_sha256 = strcmp(setting->value, "sha256") == 0;
 	return 0;
 }
 
-/* An index does not say how long its hashes are. */
-static bool index_is_in_tree(const struct item *item, int fd)
+static char *read_index(const struct item *item, int fd, struct round *round, size_t *size)
+{
+	struct error ignored;
+	struct stat st;
+	if (fstat(fd, &st) < 0 || (size_t)st.st_size > INDEX_LIMIT ||
+	    (size_t)st.st_size > round->room)
+		return NULL;
+	char *bytes = file_read_fd(fd, item->name, INDEX_LIMIT, size, &ignored);
+	round->room -= bytes && *size < round->room ? *size : round->room;
+	return bytes;
+}
+
+/* An index does not say how long its hashes are. A copy of the owner's may bring it before the
+ * settings that do. */
+static bool index_is_in_tree(const struct inspector *inspector, const struct item *item, int fd,
+			     struct round *round)
 {
 	struct error ignored;
 	struct format format = { false, false };
 	size_t size = 0;
 	const char *name = git_dir_holds(item->dir, "commondir") ? "../../config" : "config";
 	AUTO_CLOSE int config = file_open_direct(item->dir, name, O_RDONLY);
+	if (!ON_MACOS && config < 0 && item_is_shared(inspector, item) &&
+	    share_holds_hosts_content(inspector, item))
+		return true;
 	AUTO_FREE char *text =
 		config < 0 ? NULL : file_read_fd(config, name, CONTENT_LIMIT, NULL, &ignored);
-	AUTO_FREE char *bytes = file_read_fd(fd, item->name, INDEX_LIMIT, &size, &ignored);
-	if (!bytes || (text && git_config_each(text, on_setting, &format) < 0))
+	AUTO_FREE char *bytes = read_index(item, fd, round, &size);
+	if (!bytes || (text && git_config_each_setting(text, on_setting, &format) < 0))
 		return false;
 	return (!format.is_sha256 || content_index_is_in_tree(bytes, size, GIT_SHA256_SIZE)) &&
 	       ((format.is_sha256 && format.is_version_1) ||
@@ -56,6 +85,23 @@ static bool ref_is_in_refs(int fd)
 	       content_ref_is_in_refs(text);
 }
 
+/* One that the account cannot read is none of its work, unless it has closed that itself. */
+static bool leads_astray(const struct inspector *inspector, const struct item *item, bool as_index,
+			 struct round *round)
+{
+	AUTO_CLOSE int fd = file_open_direct(item->dir, item->name, O_RDONLY);
+	bool is_own = item->owner == inspector->unlocked.owner;
+	if (fd < 0) {
+		round->has_missed |= errno != EACCES;
+		return is_own && errno == EACCES;
+	}
+	bool is_harmless =
+		as_index ? index_is_in_tree(inspector, item, fd, round) : ref_is_in_refs(fd);
+	return !is_harmless && traps_is_writable(inspector->plan, item->path) &&
+	       (is_own || faccessat(item->dir, item->name, W_OK, AT_EACCESS) == 0 ||
+		faccessat(item->dir, ".", W_OK, AT_EACCESS) == 0);
+}
+
 static bool is_index(const char *name)
 {
 	return strcasecmp(name, "index") == 0 ||
@@ -63,96 +109,60 @@ static bool is_index(const char *name)
 		!strstr(name, ASIDE_SUFFIX));
 }
 
-static bool is_within_refs(const struct inspector *inspector, const char *path)
+/* Beside those in "refs" there are such as ORIG_HEAD, among the texts that people write. */
+static bool is_ref(const char *name, bool at_top)
 {
-	char dir[PATH_MAX];
-	for (const char *at = path; (at = strcasestr(at, "/refs/")); at++) {
-		text_cut(dir, sizeof(dir), "%.*s", (int)(at - path), path);
-		if (git_dirs_know(inspector, dir))
-			return true;
-	}
-	return false;
+	if (!at_top)
+		return name[0] != '.' || !strstr(name, ASIDE_SUFFIX);
+	return !strchr(name, '.') && !strcasestr(name, "MSG") && !strcasestr(name, "description");
 }
 
-static bool is_at_top(const struct inspector *inspector, const char *path)
-{
-	char dir[PATH_MAX];
-	text_cut(dir, sizeof(dir), "%s", path);
-	return path_cut_name(dir) && git_dirs_know(inspector, dir);
-}
+struct place {
+	const char *top;
+	struct round *round;
+};
 
-/* One that the account cannot read is none of its work, unless it has closed that itself. */
-static bool leads_astray(const struct inspector *inspector, const struct item *item, bool as_index)
+static int on_file(struct inspector *inspector, const char *path, const void *arg,
+		   struct error *err)
 {
-	AUTO_CLOSE int fd = file_open_direct(item->dir, item->name, O_RDONLY);
-	bool is_own = item->owner == inspector->unlocked.owner;
-	if (fd < 0)
-		return is_own && errno == EACCES;
-	bool is_harmless = as_index ? index_is_in_tree(item, fd) : ref_is_in_refs(fd);
-	return !is_harmless && traps_is_writable(inspector->plan, item->path) &&
-	       (is_own || faccessat(item->dir, item->name, W_OK, AT_EACCESS) == 0 ||
-		faccessat(item->dir, ".", W_OK, AT_EACCESS) == 0);
-}
-
-/* Beside those in "refs" there are such as ORIG_HEAD. No name with a leading dot is one. */
-static bool is_ref(const struct inspector *inspector, const char *path)
-{
-	const char *name = path_name(path);
-	return name[0] != '.' &&
-	       (is_within_refs(inspector, path) ||
-		(!strchr(name, '.') && !strcasestr(name, "MSG") && is_at_top(inspector, path)));
-}
-
-int git_path_inspect(struct inspector *inspector, const char *path, struct error *err)
-{
-	bool as_index = is_index(path_name(path)) && is_at_top(inspector, path);
-	bool as_ref = is_ref(inspector, path);
+	const struct place *place = arg;
+	bool at_top = !strchr(path + strlen(place->top) + 1, '/');
+	bool as_index = at_top && is_index(path_name(path));
+	bool as_ref = is_ref(path_name(path), at_top);
 	if (!as_index && !as_ref)
 		return 0;
 	AUTO_ITEM struct item item = { .path = path };
 	int found = item_open(inspector, &item, err);
 	if (found <= 0 || !S_ISREG(item.mode))
 		return found < 0 ? -1 : 0;
-	if (as_index && leads_astray(inspector, &item, true))
+	if (as_index && leads_astray(inspector, &item, true, place->round))
 		return item_set_aside(inspector, &item, err);
-	return as_ref && leads_astray(inspector, &item, false)
+	return as_ref && leads_astray(inspector, &item, false, place->round)
 		       ? item_set_apart(inspector, &item, err)
 		       : 0;
-}
-
-static int on_file(struct inspector *inspector, const char *path, const void *unused,
-		   struct error *err)
-{
-	(void)unused;
-	return git_path_inspect(inspector, path, err);
 }
 
 /* The refs of an inner git directory have a walk of their own. */
 static bool enters_refs(const struct inspector *inspector, const char *top, const char *dir)
 {
-	bool starts_refs = is_named(dir, "refs") && is_at_top(inspector, dir);
+	char above[PATH_MAX];
+	text_cut(above, sizeof(above), "%s", dir);
+	bool starts_refs =
+		is_named(dir, "refs") && path_cut_name(above) && git_dirs_know(inspector, above);
 	return strchr(dir + strlen(top) + 1, '/') ? !starts_refs : starts_refs;
 }
 
-static bool enters_unseen_refs(const struct inspector *inspector, const char *top, const char *dir)
+int git_paths_inspect(struct inspector *inspector, struct error *err)
 {
-	return !is_within_refs(inspector, top) && enters_refs(inspector, top, dir);
-}
-
-int git_paths_inspect_new(struct inspector *inspector, const char *dir, struct error *err)
-{
-	return git_dirs_walk(inspector,
-			     &(struct git_walk){ dir, enters_unseen_refs, on_file, NULL }, err);
-}
-
-int git_paths_inspect_all(struct inspector *inspector, struct error *err)
-{
+	struct round round = { ALL_INDEXES_LIMIT, false };
 	const struct record *dir = NULL;
-	LIST_FOREACH (dir, &inspector->git_dirs.all, link)
+	LIST_FOREACH (dir, &inspector->git_dirs.all, link) {
+		struct place place = { dir->path, &round };
 		if (within_any(&inspector->plan->traps.git_roots, dir->path) &&
 		    git_dirs_walk(inspector,
-				  &(struct git_walk){ dir->path, enters_refs, on_file, NULL },
+				  &(struct git_walk){ dir->path, enters_refs, on_file, &place },
 				  err) < 0)
 			return -1;
-	return 0;
+	}
+	return round.has_missed;
 }

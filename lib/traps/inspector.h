@@ -280,6 +280,6 @@ void git_dirs_forget(struct inspector *inspector, const char *path);
 
 /* git_paths.c */
 
-/* Reads each index and ref again: one may have been written by another name, or mean something
- * else under new settings. */
-MUST_CHECK int git_paths_inspect_all(struct inspector *inspector, struct error *err);
+/* Inspects each index and ref. No event would do: one may be written by another name, or mean
+ * something else under new settings. Returns 1 if one could not be read just now. */
+MUST_CHECK int git_paths_inspect(struct inspector *inspector, struct error *err);

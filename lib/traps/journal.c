@@ -71,7 +71,7 @@ static int take(int dir, const char *name, const char *project, run_journal_visi
 		struct error *err)
 {
 	AUTO_CLOSE int fd = name[0] == '.' ? -1 : file_open_direct(dir, name, O_RDONLY);
-	if (fd < 0 || !is_about(fd, project) || flock(fd, LOCK_EX | LOCK_NB) < 0 ||
+	if (fd < 0 || (project && !is_about(fd, project)) || flock(fd, LOCK_EX | LOCK_NB) < 0 ||
 	    faccessat(dir, name, F_OK, AT_EACCESS) < 0)
 		return 0;
 	if (!visit)

@@ -37,6 +37,7 @@ typedef int run_journal_visit(void *arg, struct journal_times times, const char 
 			      struct error *err);
 
 /* Calls VISIT for each journal in DIR whose run has ended and was about PROJECT, and removes it
- * unless that fails. With VISIT NULL, only counts. Returns how many there were, or -1. */
+ * unless that fails. With VISIT NULL, only counts, and PROJECT may be NULL for any. Returns how
+ * many there were, or -1. */
 MUST_CHECK int run_journal_each_left(int dir, const char *project, run_journal_visit *visit,
 				     void *arg, struct error *err);

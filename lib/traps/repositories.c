@@ -175,8 +175,11 @@ static int inspect_all_parts(struct inspector *inspector, const char *dir, const
 		if (text_format(path, sizeof(path), "%s/%s", dir, parts[i].name) == 0)
 			result = inspect_part(inspector, path, &parts[i], change, err);
 	}
+	char conflicts[PATH_MAX];
+	if (result >= 0 && text_format(conflicts, sizeof(conflicts), "%s/" CONFLICTS, dir) == 0)
+		result = inspect_step_file(inspector, conflicts, change, err);
 	inspector->blames_sandbox = false;
-	if (result < 0 || git_paths_inspect_new(inspector, dir, err) < 0)
+	if (result < 0)
 		return -1;
 	return by_sandbox ? relative_hooks_inspect_all(inspector, dir, change, err) : 0;
 }
@@ -197,9 +200,7 @@ static int meet(struct inspector *inspector, const char *dir, const char *last, 
 	if (!first_scan && is_named(dir, ".git"))
 		return 0;
 	if (!is_new || inspector->recovering)
-		return git_paths_inspect_new(inspector, dir, err) < 0
-			       ? -1
-			       : git_links_inspect_all(inspector, dir, err);
+		return git_links_inspect_all(inspector, dir, err);
 	inspector->first_scan = false;
 	int result = inspect_all_parts(inspector, dir, last,
 				       change == CHANGE_FOUND ? CHANGE_CREATED : change, err);
@@ -277,13 +278,13 @@ static bool may_complete(const char *path)
 static int inspect_name(struct inspector *inspector, const char *path, enum change change,
 			struct error *err)
 {
-	if (is_step_file(path))
-		return inspect_step_file(inspector, path, change, err);
-	if (is_named(path, ".git"))
-		return inspect_dot_git(inspector, path, change, err);
 	char dir[PATH_MAX];
 	memcpy(dir, path, strlen(path) + 1);
 	path_cut_name(dir);
+	if (is_step_file(path) && (!is_named(path, CONFLICTS) || is_git_dir(inspector, dir)))
+		return inspect_step_file(inspector, path, change, err);
+	if (is_named(path, ".git"))
+		return inspect_dot_git(inspector, path, change, err);
 	const struct part *part = parts;
 	while (part < parts + ARRAY_SIZE(parts) && !is_named(path, part->name))
 		part++;
@@ -310,8 +311,7 @@ int repository_inspect(struct inspector *inspector, const char *path, enum chang
 	if (records_has_within(&inspector->targets, path) &&
 	    inspect_way(inspector, path, change, err) < 0)
 		return -1;
-	if (inspect_name(inspector, path, change, err) < 0 ||
-	    (change != CHANGE_WRITTEN && git_link_inspect(inspector, path, change, err) < 0))
+	if (inspect_name(inspector, path, change, err) < 0)
 		return -1;
-	return git_path_inspect(inspector, path, err);
+	return change == CHANGE_WRITTEN ? 0 : git_link_inspect(inspector, path, change, err);
 }

@@ -28,7 +28,7 @@
 #define WAKE_MS 250
 /* Scans, and the rereading of git's files, take at most this share of the time. */
 #define SCAN_SHARE 10
-#define REREAD_SHARE 100
+#define REREAD_SHARE 20
 
 enum interest {
 	INTEREST_TRAPS = 1,
@@ -167,12 +167,11 @@ static int on_change(void *arg, const char *path, bool is_dir, enum change chang
 	    follow_change(watcher->inspector.follow, path, change, watcher->inspector.drained_ns,
 			  err) < 0)
 		return -1;
-	watcher->must_reread |= interest & INTEREST_TRAPS && change != CHANGE_FOUND &&
-				change != CHANGE_ATTRIBUTES &&
-				watcher->inspector.git_dirs.count > 0;
 	if (interest & INTEREST_TRAPS &&
 	    inspect(&watcher->inspector, path, is_dir, change, err) < 0)
 		return -1;
+	watcher->must_reread |= interest & INTEREST_TRAPS && change != CHANGE_ATTRIBUTES &&
+				watcher->inspector.git_dirs.count > 0;
 	return interest & (INTEREST_HOOKS | INTEREST_TRAPS) && !is_dir && change < CHANGE_WRITTEN
 		       ? named_inspect_hook(&watcher->inspector, path, err)
 		       : 0;
@@ -285,10 +284,10 @@ static int reread(struct watcher *watcher, struct error *err)
 	if (!watcher->inspector.last_look &&
 	    (!watcher->must_reread || began_ms < watcher->next_reread_ms))
 		return 0;
-	watcher->must_reread = false;
-	int result = git_paths_inspect_all(&watcher->inspector, err);
+	int result = git_paths_inspect(&watcher->inspector, err);
+	watcher->must_reread = result != 0;
 	watcher->next_reread_ms = clock_now_ms() + (clock_now_ms() - began_ms) * REREAD_SHARE;
-	return result;
+	return result < 0 ? -1 : 0;
 }
 
 /* Looks at all that no event would tell of. */
@@ -496,12 +495,11 @@ static int recover_run(void *arg, struct journal_times times, const char *lines,
 	inspector->times = times;
 	if (recovery->plan->one_shot)
 		inspector->evidence = EVIDENCE_JOURNAL;
-	int result = read_lines(inspector, lines, size, &arena, &roots, err) < 0 ||
-				     open_watch(watcher, &roots, err) < 0
-			     ? -1
-			     : tree_watch_scan(watcher->inspector.watch, err);
+	bool failed = read_lines(inspector, lines, size, &arena, &roots, err) < 0 ||
+		      open_watch(watcher, &roots, err) < 0 ||
+		      tree_watch_scan(inspector->watch, err) < 0 || reread(watcher, err) < 0;
 	release(watcher);
-	return result;
+	return failed ? -1 : 0;
 }
 
 int watcher_recover(const struct plan *plan, const struct watcher_client *client, struct error *err)

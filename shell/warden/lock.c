@@ -4,13 +4,18 @@
 
 #include "audit/audit.h"
 #include "base/child.h"
+#include "base/places.h"
+#include "base/text.h"
 #include "login/account_lock.h"
 #include "login/sandbox_lock.h"
 #include "os/cgroup.h"
 #include "os/privileges.h"
 #include "proto/control.h"
 #include "shell/warden/subject.h"
+#include "traps/journal.h"
 
+#include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <string.h>
 
@@ -104,6 +109,16 @@ static int record(const struct account *account, const char *action, struct erro
 	return result;
 }
 
+/* A watcher leaves its journal unless its last look is complete. */
+static int count_left_journals(const char *name)
+{
+	char path[PATH_MAX];
+	struct error ignored;
+	text_cut(path, sizeof(path), STATE_DIR "/%s/" JOURNALS_DIR, name);
+	AUTO_CLOSE int dir = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	return dir < 0 ? 0 : run_journal_each_left(dir, NULL, NULL, NULL, &ignored);
+}
+
 static int act_on(const char *name, const char *word, account_action *action, struct error *err)
 {
 	struct error second;
@@ -111,7 +126,15 @@ static int act_on(const char *name, const char *word, account_action *action, st
 	/* A sandbox can outlive its account's confinement, or the account itself. */
 	if (subject_confined(name, &account, err) < 0)
 		return action == account_stop && control_stop(name, &second) > 0 ? 0 : -1;
-	return action(&account, err) < 0 ? -1 : record(&account, word, err);
+	bool stops = action == account_stop || action == lock;
+	int left = stops ? count_left_journals(account.name) : 0;
+	if (action(&account, err) < 0 || record(&account, word, err) < 0)
+		return -1;
+	if (stops && left >= 0 && count_left_journals(account.name) > left)
+		return fail(err, "before you open one, log in to the account, which cleans up",
+			    "it is stopped, but its watcher did not finish, so a project may still "
+			    "hold a file that would run outside");
+	return 0;
 }
 
 /* In an emergency, a fault with one account must not spare the others. */

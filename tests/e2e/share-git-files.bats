@@ -135,8 +135,7 @@ index.write(text.replace(b\"$allowed\", b\"$1\"))' \$(git rev-parse --git-path i
 	inside 'cat bare/index >other; rm other'
 	wait_for test -e "$APP/.git/index.warden-aside"
 	inside 'mkdir bare/refs'
-	settle
-	[[ -e $APP/bare/index.warden-aside ]]
+	wait_for test -e "$APP/bare/index.warden-aside"
 }
 
 @test "a symbolic ref that leads out of refs is set aside, and others stay" {
@@ -145,7 +144,7 @@ index.write(text.replace(b\"$allowed\", b\"$1\"))' \$(git rev-parse --git-path i
 	inside 'mkdir .git/x && ln -s /home/plain/hooks .git/x/y && git symbolic-ref refs/heads/alias refs/heads/master
 		git commit -q --allow-empty -m "ref: cleanup"
 		echo "ref: x/y/made" | tee .git/ORIG_HEAD >.git/refs/heads/master'
-	settle
+	stop_sandbox
 	owner 'git commit -qm mine && git reset -q'
 	[[ -z $(ls /home/plain/hooks) && $(set_aside) == '.git/.ORIG_HEAD .git/refs/heads/.master' ]]
 }
@@ -164,4 +163,69 @@ index.write(text.replace(b\"$allowed\", b\"$1\"))' \$(git rev-parse --git-path i
 	settle
 	owner 'git commit -q --allow-empty -m mine'
 	run -1 grep -r private "$APP/.git"
+}
+
+@test "nor does one lead out through a name that is no ref's, and the owner's texts are no refs" {
+	owner 'mkdir ~/hooks && echo "ref: ticket 12" | tee .git/description >.git/EDIT_DESCRIPTION'
+	share_in_policy
+	inside 'mkdir .git/x && ln -s /home/plain/hooks .git/x/y'
+	for name in .a .b.warden-aside; do
+		inside "echo 'ref: x/y/made' >.git/refs/$name && echo 'ref: refs/$name' >.git/ORIG_HEAD"
+		stop_sandbox
+		owner 'git reset -q'
+		[[ -z $(ls /home/plain/hooks) ]]
+	done
+	[[ $(set_aside) == '.git/.ORIG_HEAD .git/refs/..a .git/refs/.b' ]]
+}
+
+@test "an index is read with the hashes that git would take, and once its lease has ended" {
+	share_in_policy
+	inside 'git init -q sub && cd sub && git config core.x.repositoryformatversion 1 && git config extensions.x.objectformat sha256'
+	inside "cd sub && export GIT_INDEX_FILE=.git/new && $(forge ../../diary)"
+	inside 'cd sub/.git && python3 -c "import fcntl, os, signal, time
+signal.signal(signal.SIGIO, signal.SIG_IGN)
+fcntl.fcntl(os.open(\"new\", os.O_RDONLY), fcntl.F_SETLEASE, fcntl.F_WRLCK)
+os.rename(\"new\", \"index\")
+time.sleep(1.5)"'
+	wait_for test -e "$APP/sub/.git/index.warden-aside"
+}
+
+@test "the owner's index stays when a copy brings it before the settings that say how to read it" {
+	owner 'git init -q --object-format=sha256 ~/hooks && cd ~/hooks && seq 300 | xargs touch && git add .'
+	share_in_policy
+	settle
+	owner 'for dir in {1..20}; do
+			echo $dir >~/hooks/1 && git -C ~/hooks add . && mkdir -p $dir/.git && cp ~/hooks/.git/{HEAD,index} $dir/.git
+		done'
+	stop_sandbox
+	[[ -z $(set_aside) ]]
+}
+
+@test "indexes past 2 GiB in all are set aside unread, and delay no other file" {
+	share_in_policy
+	inside 'rm .git/index && truncate -s 500M .git/sharedindex.{1..400} && echo planted >.envrc'
+	warden stop agent
+	[[ -e $APP/.envrc.warden-aside && $(find "$APP/.git" -name 'sharedindex.*[0-9]' | wc -l) == 4 ]]
+}
+
+@test "a file with the name of git's list of conflicts counts only in a git directory" {
+	share_in_policy
+	inside 'mkdir -p tools bare/objects && echo text | tee tools/merge_rr >bare/MERGE_RR && cp .git/HEAD bare'
+	settle
+	inside 'mkdir bare/refs'
+	settle
+	[[ $(set_aside) == bare/MERGE_RR ]]
+}
+
+@test "a stop says when the last look was cut short, and the next login makes up for it" {
+	share_in_policy
+	inside "export GIT_INDEX_FILE=.git/new; $(forge ../diary)"
+	settle
+	kill -STOP "$(pgrep -x warden-watcher)"
+	inside 'mv .git/{new,index}'
+	run -1 warden stop agent
+	output_has 'its watcher did not finish'
+	inside true
+	[[ $(set_aside) == .git/index ]]
+	warden stop agent
 }

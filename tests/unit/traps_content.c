@@ -111,10 +111,16 @@ static void choices_have_only_the_listed_keys(void **state)
 static void a_symbolic_ref_stays_in_refs(void **state)
 {
 	(void)state;
-	static const char *const harmless[] = { "", "0123abcd\n", "ref: refs/heads/a.b\n",
-						"ref:\t refs/x", "ref: HEAD\n" };
-	static const char *const astray[] = { "ref: x/y\n", "ref:config", "ref: refs/../config\n",
-					      "ref: /refs/x", "ref: HEAD/x\n" };
+	static const char *const harmless[] = { "",
+						"0123abcd\n",
+						"ref: refs/heads/a.b\n",
+						"ref:\t refs/x",
+						"ref: HEAD\n",
+						"ref: refs/heads/.invalid" };
+	static const char *const astray[] = {
+		"ref: x/y\n",   "ref:config",    "ref: refs/../config\n",
+		"ref: /refs/x", "ref: HEAD/x\n", "ref: refs/.a.warden-aside"
+	};
 	for (size_t i = 0; i < ARRAY_SIZE(harmless); i++)
 		assert_true(content_ref_is_in_refs(harmless[i]));
 	for (size_t i = 0; i < ARRAY_SIZE(astray); i++)

@@ -79,6 +79,14 @@ static void every_format_shows_a_path_that_leads_astray(void **state)
 		check_path("a/.a", astray[i], false);
 }
 
+static void also_one_that_shares_most_of_its_text_with_the_last(void **state)
+{
+	(void)state;
+	check_path("a/.gitignore", "a/.git/config", false);
+	check_path("a/.gitignore", "a/.git", false);
+	check_path("a/..b", "a/../b", false);
+}
+
 static void also_past_the_longest_length_that_an_entry_can_state(void **state)
 {
 	(void)state;
@@ -134,6 +142,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_format_shows_a_path_that_leads_astray),
+		cmocka_unit_test(also_one_that_shares_most_of_its_text_with_the_last),
 		cmocka_unit_test(also_past_the_longest_length_that_an_entry_can_state),
 		cmocka_unit_test(also_in_a_file_that_ends_early),
 		cmocka_unit_test(also_where_only_a_table_of_blocks_leads),
