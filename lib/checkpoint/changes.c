@@ -1,6 +1,7 @@
 #include "checkpoint/changes.h"
 
 #include "base/text.h"
+#include "plan/glob.h"
 #include "proto/guard_paths.h"
 
 #include <limits.h>
@@ -126,26 +127,51 @@ static enum cover cover_of(const struct comparison *work, const struct node *the
 	return cover == COVER_WRITABLE && was_read_only ? COVER_READ_ONLY : cover;
 }
 
-/* An agent can keep a path out of a checkpoint, as by closing it for that moment. */
+/* An agent can keep a path out of a checkpoint, as by closing it for that moment, and can go on
+ * writing a file of its own that has a hidden name. */
 static bool is_unsaved(const struct comparison *work, const struct node *then,
 		       const struct node *now)
 {
+	if (then->cover == COVER_HIDDEN &&
+	    (!now || (now->cover == COVER_HIDDEN && !node_is_identical(then, now))))
+		return true;
 	bool matters = then->cover == COVER_HIDDEN
 			       ? now != NULL
 			       : then->cover == COVER_UNREADABLE && (!now || node_is_known(now));
 	return matters && work->scope->cover(work->scope->arg, work->path, true) == COVER_WRITABLE;
 }
 
+/* The git that held it has ended, and with it back no other could work. */
+static bool is_gits_lock(const char *path, const struct node *node)
+{
+	static const char *const locks[] = { "/**/.git/*.lock", "/**/.git/objects/*.lock",
+					     "/**/.git/refs/**/*.lock",
+					     "/**/.git/worktrees/*/*.lock",
+					     "/**/.git/modules/**/*.lock" };
+	const char *suffix = S_ISREG(node->mode) ? strrchr(path_name(path), '.') : NULL;
+	for (size_t i = 0; suffix && strcmp(suffix, ".lock") == 0 && i < ARRAY_SIZE(locks); i++)
+		if (glob_covers(locks[i], path))
+			return true;
+	return false;
+}
+
+/* A socket cannot be restored, and may be in use. So it counts only where it keeps something else
+ * from coming back. */
+static bool is_passing(const struct comparison *work, const struct node *then,
+		       const struct node *now)
+{
+	if (then)
+		return !now && is_gits_lock(work->path, then);
+	return S_ISSOCK(now->mode) && !work->in_the_way;
+}
+
 static int compare(struct comparison *work, const struct node *then, const struct node *now,
 		   enum above above, struct error *err)
 {
-	/* A socket cannot be restored, and may be in use. So it counts only where it keeps
-	 * something else from coming back. */
 	if (then && S_ISSOCK(then->mode))
 		then = NULL;
-	if (!then && (!now || (S_ISSOCK(now->mode) && !work->in_the_way)))
-		return 0;
-	if (!scope_reaches(work->scope, work->path))
+	if ((!then && !now) || is_passing(work, then, now) ||
+	    !scope_reaches(work->scope, work->path))
 		return 0;
 	if (then && then->cover == COVER_DAMAGED)
 		return add(work, then, now, COVER_DAMAGED, err);

@@ -16,7 +16,8 @@ struct change_entry {
 typedef VEC(struct change_entry) change_vec;
 
 /* Adds to CHANGES what differs between THEN and NOW, two states of one tree, of which one may be
- * NULL. What was left out then is only named, and only if the sandbox can write it now. */
+ * NULL. What was left out then is only named, and only if the sandbox can write it now,
+ * or it is hidden and has changed. */
 MUST_CHECK int changes_find(const struct scope *scope, const struct node *then,
 			    const struct node *now, struct arena *arena, change_vec *changes,
 			    struct error *err);

@@ -33,7 +33,8 @@ static enum access access_by_rules(const struct plan *plan, const char *path)
 	enum access access = rule ? rule->access : ACCESS_WRITE;
 	VEC_EACH (glob, &plan->globs)
 		if (glob->rule->access < access && path_within(path, glob->base) &&
-		    glob_covers(glob->pattern, path + (glob->base[1] ? strlen(glob->base) : 0)))
+		    glob_covers(glob->pattern, path + (glob->base[1] ? strlen(glob->base) : 0)) &&
+		    !rule_excepts(plan, glob->rule, path + strlen(glob->base)))
 			access = glob->rule->access;
 	return access;
 }

@@ -34,7 +34,7 @@ bool node_is_identical(const struct node *left, const struct node *right)
 {
 	return left->cover == right->cover && left->mode == right->mode &&
 	       left->uid == right->uid && left->gid == right->gid && left->inode == right->inode &&
-	       left->changed_ns == right->changed_ns &&
+	       left->changed_ns == right->changed_ns && left->digest.size == right->digest.size &&
 	       memcmp(left->digest.hash, right->digest.hash, HASH_SIZE) == 0 &&
 	       strcmp(left->name, right->name) == 0 && strcmp(left->target, right->target) == 0;
 }

@@ -19,7 +19,7 @@ enum cover {
 	COVER_HIDDEN = 3,
 	COVER_UNREADABLE = 4,
 	COVER_DAMAGED = 5, /* a directory whose list cannot be had */
-	COVER_UNSAVED = 6, /* of a change: the sandbox can write it, but the checkpoint lacks it */
+	COVER_UNSAVED = 6, /* of a change: it may have changed, but the checkpoint lacks it */
 };
 
 struct node {
@@ -33,7 +33,7 @@ struct node {
 	uint32_t mode;
 	uint32_t uid, gid;
 	/* A file whose stat still says this has the same content. INODE is 0 if that is not sure.
-	 * For a hidden one, they are its inode and mtime.
+	 * For a hidden one, they are its inode and mtime, and DIGEST's size is its ctime.
 	 */
 	uint64_t inode, changed_ns;
 	struct digest digest; /* of a file, or of a directory's list; its STORED is 0 until known */

@@ -94,6 +94,18 @@ static int leave_out(struct node *node, enum cover cover)
 	return 1;
 }
 
+/* A mask goes with its file when the host renames that, so a later scan must know it again. */
+static int stamp_hidden(struct node *node, const struct stat *st)
+{
+	*node = (struct node){ node->name,
+			       "",
+			       .cover = COVER_HIDDEN,
+			       .inode = st->st_ino,
+			       .changed_ns = time_ns(st->st_mtim),
+			       .digest.size = time_ns(st->st_ctim) };
+	return 1;
+}
+
 /* For a step that has failed with errno. The tree changes meanwhile, and may hold others' files. */
 static int explain(const struct walk *walk, struct node *node, struct error *err)
 {
@@ -201,7 +213,8 @@ static int scan_file(struct walk *walk, const struct step *step, struct node *no
 	if (walk->scan->rereads || !same || !S_ISREG(same->mode) || !scan_is_unchanged(same, st)) {
 		enum cover cover = scope->cover(scope->arg, walk->path, true);
 		if (cover > COVER_READ_ONLY)
-			return leave_out(node, cover);
+			return cover == COVER_HIDDEN ? stamp_hidden(node, st)
+						     : leave_out(node, cover);
 		same = find_read(walk, st);
 	}
 	if (same) {
@@ -333,13 +346,6 @@ static int by_stamp(const void *left, const void *right)
 	return a->changed_ns == b->changed_ns ? 0 : a->changed_ns < b->changed_ns ? -1 : 1;
 }
 
-/* A mask goes with its file when the host renames that, so a later scan must know it again. */
-static void stamp_hidden(struct node *node, const struct stat *st)
-{
-	*node = (struct node){ node->name, "", .cover = COVER_HIDDEN, .inode = st->st_ino,
-			       .changed_ns = time_ns(st->st_mtim) };
-}
-
 static int note_hidden(struct walk *walk, const struct node *node, struct error *err)
 {
 	if (node->cover == COVER_HIDDEN && node->inode && !tsearch(node, &walk->hidden, by_stamp))
@@ -353,7 +359,7 @@ static int note_hidden(struct walk *walk, const struct node *node, struct error 
 static bool was_hidden(const struct walk *walk, const struct stat *st)
 {
 	struct node stamp = { .name = "" };
-	stamp_hidden(&stamp, st);
+	(void)stamp_hidden(&stamp, st);
 	return tfind(&stamp, &walk->hidden, by_stamp) != NULL;
 }
 
@@ -376,10 +382,8 @@ static int scan_entry(struct walk *walk, const struct step *step, struct node *n
 		return 1;
 	if (fstatat(step->dir, step->name, &st, AT_SYMLINK_NOFOLLOW) < 0)
 		return node_is_known(node) ? explain(walk, node, err) : 1;
-	if (!node_is_known(node) || (!step->base && was_hidden(walk, &st))) {
-		stamp_hidden(node, &st);
-		return 1;
-	}
+	if (!node_is_known(node) || (!step->base && was_hidden(walk, &st)))
+		return stamp_hidden(node, &st);
 	describe(node, &st);
 	if (S_ISREG(st.st_mode))
 		return scan_file(walk, step, node, &st, err);

@@ -169,6 +169,17 @@ static int try_plan(void *arg, struct error *err)
 	return out && !(ferror(out) | fclose(out)) ? 0 : fail_errno(err, "cannot keep a finding");
 }
 
+/* The line that ERR would point at has not been written. */
+static void drop_place(const struct policy_edit *edit, struct error *err)
+{
+	(void)fail_as(err, err);
+	const char *rest = text_starts_with(err->cause, edit->path)
+				   ? strstr(err->cause + strlen(edit->path), ": ")
+				   : NULL;
+	if (rest)
+		memmove(err->cause, rest + 2, strlen(rest + 2) + 1);
+}
+
 /* Returns what the inspection has written, which the caller frees; or NULL. */
 static char *check_text(const struct policy_edit *edit, const struct policy_edit_steps *steps,
 			const char *text, struct error *err)
@@ -177,7 +188,7 @@ static char *check_text(const struct policy_edit *edit, const struct policy_edit
 	if (output < 0)
 		(void)fail_errno(err, "cannot make a file in memory");
 	else if (child_run(try_plan, &(struct trial){ edit, steps, text, output }, err) < 0)
-		(void)fail_as(err, err);
+		drop_place(edit, err);
 	else
 		return file_read(fd_path(output).text, OUTPUT_LIMIT, NULL, err);
 	return NULL;

@@ -199,3 +199,46 @@ lines" && ln -sfn other link'
 	eval "echo y | ${lines[-1]##*sudo }"
 	[[ $(<"$APP/docs") == precious ]]
 }
+
+@test "a branch, a tag or a worktree with a secret's name is git's, and a key beside them is hidden" {
+	owner 'git branch load.env && git tag v1.key && git worktree add -qd ~/hooks.env && echo token >.git/deploy.key'
+	run -0 warden share agent "$APP"
+	output_has $'Hidden:\n  .git/deploy.key\nRead-only'
+	inside 'git gc -q && git switch -qc chore/ignore-.env && git commit -q --allow-empty -m other'
+	stop_sandbox
+	inside 'git log --all && test ! -s .git/deploy.key'
+	warden undo agent --yes
+	owner 'git fsck && git worktree remove ~/hooks.env'
+	run -0 owner 'git for-each-ref --format="%(refname:short)" | xargs'
+	output_is 'load.env master v1.key'
+}
+
+@test "a hidden file that has changed or gone is named, and one that has not is no change" {
+	owner 'echo token | tee .env old.key same.key'
+	warden share agent "$APP"
+	inside 'echo a=1 >.npmrc'
+	warden checkpoint agent
+	run -0 warden diff agent
+	output_has 'No changes.'
+	inside 'touch -r .npmrc /tmp/then && echo a=2 >.npmrc && touch -r /tmp/then .npmrc'
+	owner 'echo other >.env && rm old.key'
+	run -0 warden diff agent --json
+	[[ $(jq -r '.not_compared[].path' <<<"$output" | xargs) == "$APP/.env $APP/.npmrc $APP/old.key" ]]
+	run -0 warden undo agent --yes -- old.key
+	output_has 'old.key  (hidden or unreadable at the checkpoint)'
+	run -0 warden report agent
+	output_has 'not compared'
+}
+
+@test "an undo brings back no lock of git's, but a project's lock files" {
+	owner 'touch Cargo.lock .git/{index,refs/heads/master}.lock'
+	warden share agent "$APP"
+	owner 'find . -name "*.lock" -delete'
+	warden undo agent --yes
+	owner 'git add Cargo.lock && git commit -qm second'
+}
+
+@test "a refusal points at no line of a file that was never written" {
+	run -1 warden share agent /home/plain
+	output_matches '^warden: cannot share /home/plain: it holds the whole home'
+}

@@ -306,6 +306,9 @@ static void print_files(const json_t *files)
 		add_number(&words, number_of(files, kinds[i]));
 		add(&words, " %s%s", kinds[i], i + 1 < ARRAY_SIZE(kinds) ? ", " : "");
 	}
+	size_t unknown = json_array_size(json_object_get(files, "not_compared"));
+	if (unknown > 0)
+		add(&words, ", %zu not compared", unknown);
 	const json_t *checkpoints = json_object_get(files, "checkpoints");
 	if (json_array_size(checkpoints) == 1) {
 		add(&words, " since ");
