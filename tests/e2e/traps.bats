@@ -290,8 +290,9 @@ setup_file() {
 	grep -q pager new/.git/config
 	# A journal claims a little more time than its run has had.
 	sleep 0.3
-	outside 'git init -q mine; git -C mine config core.pager mine'
+	outside 'git init -q mine; git -C mine config core.pager mine; echo "ref: x/y" >new/.git/ORIG_HEAD'
 	run -0 inside true
+	output_has 'new/.git/ORIG_HEAD would be obeyed'
 	output_has 'new/.git/config has lost'
 	run -1 grep pager new/.git/config
 	grep -q pager mine/.git/config
