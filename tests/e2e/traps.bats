@@ -291,7 +291,8 @@ setup_file() {
 	# A journal claims a little more time than its run has had.
 	sleep 0.3
 	outside 'git init -q mine; git -C mine config core.pager mine; echo "ref: x/y" >new/.git/ORIG_HEAD'
-	run -0 inside true
+	# A shell would open its terminal, and so start a watcher.
+	run -0 outside 'warden exec -- true'
 	output_has 'new/.git/ORIG_HEAD would be obeyed'
 	output_has 'new/.git/config has lost'
 	run -1 grep pager new/.git/config
