@@ -135,8 +135,7 @@ link_late() {
 	is_read_only made
 	owner 'echo more >>later'
 	hold 'exec 3>>later; echo planted >&3' :
-	kill -KILL "$(pgrep -x warden-watcher)"
-	stop_sandbox
+	kill_watcher
 	link_late 'mkdir .zed && ln -s ../later .zed/tasks.json'
 	[[ $(set_aside) == '.vscode/settings.json .zed/tasks.json' ]]
 }

@@ -298,8 +298,7 @@ pass_journal() {
 	as_agent 'echo >/tmp/go'
 	wait_for test -e "$APP/.mcp.json"
 	owner 'echo true >.git/hooks/pre-commit'
-	kill -KILL "$watcher"
-	stop_sandbox
+	kill_watcher
 	pass_journal
 	owner 'echo text >.envrc'
 	is_read_only .envrc

@@ -71,6 +71,15 @@ cannot_write() {
 	done
 }
 
+# The sandbox ends with it.
+kill_watcher() {
+	local watcher
+	watcher=$(pgrep -x warden-watcher)
+	kill -KILL "$watcher"
+	wait_for test ! -e "/proc/$watcher"
+	stop_sandbox
+}
+
 two_watchers() {
 	[[ $(pgrep -xc warden-watcher) == 2 ]]
 }

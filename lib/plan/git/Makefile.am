@@ -4,6 +4,7 @@ lib_plan_libplan_la_SOURCES += \
 	lib/plan/git/branches.c lib/plan/git/branches.h \
 	lib/plan/git/config.c lib/plan/git/config.h \
 	lib/plan/git/files.c lib/plan/git/files.h \
+	lib/plan/git/findings.h \
 	lib/plan/git/home.c lib/plan/git/home.h \
 	lib/plan/git/home_files.c lib/plan/git/home_files.h \
 	lib/plan/git/home_shown.c \

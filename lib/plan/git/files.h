@@ -2,7 +2,7 @@
  * error filled, only on a fault or past the budget. What is missing or unreadable is no fault. */
 #pragma once
 
-#include "plan/git/survey.h"
+#include "plan/git/findings.h"
 #include "plan/resolve.h"
 
 #include <sys/stat.h>

@@ -3,7 +3,8 @@
  * reads them, and tells only which files they name. */
 #pragma once
 
-#include "plan/git/survey.h"
+#include "plan/git/findings.h"
+#include "plan/plan.h"
 
 /* A question is a uid, or the path of a share. If it is about one file, and not the global
  * settings, a slash and that file's absolute path follow. A ".git" file stands for the settings

@@ -2,8 +2,9 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "plan/git/survey.h"
+#include "plan/git/findings.h"
 
+#include <limits.h>
 #include <string.h>
 
 int git_relative_add_one(struct git_relative *relative, git_hooks_vec *list, struct arena *arena,

@@ -7,6 +7,7 @@
 #include "plan/git/files.h"
 #include "plan/git/keys.h"
 #include "plan/git/owners.h"
+#include "plan/git/survey.h"
 #include "plan/shares.h"
 
 #include <dirent.h>

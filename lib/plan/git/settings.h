@@ -1,7 +1,7 @@
 /* The part of a survey that follows git's settings to the files that they make git obey. */
 #pragma once
 
-#include "plan/git/survey.h"
+#include "plan/git/findings.h"
 
 /* Reads the configuration file PATH and those that it includes. A PATH of NULL is an earlier
  * failure, and is passed on. */
