@@ -60,10 +60,11 @@ def checkpoints() -> list[list[str]]:
     memory = peak_mib()
     scene.run("rm -rf ~/copy ~/restic ~/shadow", "plain")
     plant(5000, 50000)
-    large = medians(3, {"first": first, "cp": copy}) | medians(3, {"diff": ways["diff"]})
+    large = medians(3, {"first": first, "cp": copy})
+    large |= medians(3, {way: ways[way] for way in ("diff", "find")})
     rows += [ratio_row(f"Ten times the files: {what}", "ms", large[way], ("100,000", took[way]))
              for way, what in (("first", "the first checkpoint"), ("cp", "`cp -a`"),
-                               ("diff", "`warden diff`"))]
+                               ("diff", "`warden diff`"), ("find", "`find -size`"))]
     rows.append(ratio_row("The same: its memory", "MiB", peak_mib(), ("100,000", memory)))
     for path in (TREE, STORES, "/home/plain/copy"):
         shutil.rmtree(path)

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "plan/git/files.h"
 #include "plan/git/settings.h"
+#include "plan/git/survey.h"
 
 #include <dirent.h>
 #include <stdio.h>
