@@ -52,7 +52,7 @@ def checkpoints() -> list[list[str]]:
             "find": timer("find . -size +1G", "plain", TREE)}
     peers = scene.installed({"restic": timer(f"{RESTIC} backup .", "plain", TREE),
                              "git": timer(COMMIT, "plain", TREE)})
-    took |= medians(5, {**ways, **peers})
+    took |= medians(5, peers) | medians(21, ways)
     find = ("`find -size`", took["find"])
     rows += [ratio_row("The same, unchanged", "ms", took["again"], find, at_most(2),
                        {name: took[name] for name in peers}),
