@@ -121,7 +121,8 @@ kinds_are() {
 
 @test "timed ones come only after a change, and diff and undo pass over them" {
 	lend 'every = "1s";'
-	in_share 'echo two >file'
+	# In one step, since the checkpoint at the sandbox's start could find it empty.
+	in_share 'echo two 1<>file'
 	wait_for kinds_are 'share timed'
 	# A change of a file's times starts one, which finds nothing to keep.
 	in_share ': >>file'

@@ -182,7 +182,8 @@ index.write(text.replace(b\"$allowed\", b\"$1\"))' \$(git rev-parse --git-path i
 	share_in_policy
 	inside 'git init -q sub && cd sub && git config core.x.repositoryformatversion 1 && git config extensions.x.objectformat sha256'
 	inside "cd sub && export GIT_INDEX_FILE=.git/new && $(forge ../../diary)"
-	inside 'cd sub/.git && python3 -c "import fcntl, os, signal, time
+	# There is no lease to be had while the watcher looks at the file.
+	wait_for inside 'cd sub/.git && python3 -c "import fcntl, os, signal, time
 signal.signal(signal.SIGIO, signal.SIG_IGN)
 fcntl.fcntl(os.open(\"new\", os.O_RDONLY), fcntl.F_SETLEASE, fcntl.F_WRLCK)
 os.rename(\"new\", \"index\")
