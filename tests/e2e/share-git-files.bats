@@ -159,7 +159,8 @@ index.write(text.replace(b\"$allowed\", b\"$1\"))' \$(git rev-parse --git-path i
 	inside 'echo both >file && git commit -qam merged && git reset -q --hard HEAD^'
 	run -1 inside 'git merge other'
 	inside 'grep -x both file && git commit -qam again'
-	inside 'id=$(git rev-parse HEAD) && mkdir .git/rr-cache/$id && printf "$id\t/home/plain/diary\0" >.git/MERGE_RR'
+	inside 'id=$(git rev-parse HEAD) && mkdir .git/rr-cache/$id && touch .git/rr-cache/$id/preimage
+		printf "$id\t/home/plain/diary\0" >.git/MERGE_RR'
 	settle
 	owner 'git commit -q --allow-empty -m mine'
 	run -1 grep -r private "$APP/.git"
