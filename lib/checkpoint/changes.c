@@ -135,9 +135,8 @@ static bool is_unsaved(const struct comparison *work, const struct node *then,
 	if (then->cover == COVER_HIDDEN &&
 	    (!now || (now->cover == COVER_HIDDEN && !node_is_identical(then, now))))
 		return true;
-	bool matters = then->cover == COVER_HIDDEN
-			       ? now != NULL
-			       : then->cover == COVER_UNREADABLE && (!now || node_is_known(now));
+	bool matters = then->cover == COVER_HIDDEN ||
+		       (then->cover == COVER_UNREADABLE && (!now || node_is_known(now)));
 	return matters && work->scope->cover(work->scope->arg, work->path, true) == COVER_WRITABLE;
 }
 
