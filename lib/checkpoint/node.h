@@ -33,7 +33,8 @@ struct node {
 	uint32_t mode;
 	uint32_t uid, gid;
 	/* A file whose stat still says this has the same content. INODE is 0 if that is not sure.
-	 * For a hidden one, they are its inode and mtime, and DIGEST's size is its ctime.
+	 * For a hidden one, they are its inode and mtime, and DIGEST's size is the latest ctime in
+	 * it.
 	 */
 	uint64_t inode, changed_ns;
 	struct digest digest; /* of a file, or of a directory's list; its STORED is 0 until known */

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "traps/unlock.h"
 
+#include <fts.h>
 #include <limits.h>
 #include <search.h>
 #include <string.h>
@@ -346,6 +347,22 @@ static int by_stamp(const void *left, const void *right)
 	return a->changed_ns == b->changed_ns ? 0 : a->changed_ns < b->changed_ns ? -1 : 1;
 }
 
+/* The agent can go on writing in a directory of its own that has a hidden name. Only the latest
+ * ctime in it is kept. */
+static int stamp_within(struct walk *walk, struct node *node, struct error *err)
+{
+	char *const tops[] = { walk->path, NULL };
+	FTS *tree = fts_open(tops, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+	if (!tree)
+		return explain(walk, node, err);
+	for (const FTSENT *entry = NULL; errno = 0, (entry = fts_read(tree));)
+		if (entry->fts_info != FTS_NS && entry->fts_info != FTS_ERR &&
+		    time_ns(entry->fts_statp->st_ctim) > node->digest.size)
+			node->digest.size = time_ns(entry->fts_statp->st_ctim);
+	int result = errno != 0 ? explain(walk, node, err) : 1;
+	return fts_close(tree) < 0 ? explain(walk, node, err) : result;
+}
+
 static int note_hidden(struct walk *walk, const struct node *node, struct error *err)
 {
 	if (node->cover == COVER_HIDDEN && node->inode && !tsearch(node, &walk->hidden, by_stamp))
@@ -382,8 +399,10 @@ static int scan_entry(struct walk *walk, const struct step *step, struct node *n
 		return 1;
 	if (fstatat(step->dir, step->name, &st, AT_SYMLINK_NOFOLLOW) < 0)
 		return node_is_known(node) ? explain(walk, node, err) : 1;
-	if (!node_is_known(node) || (!step->base && was_hidden(walk, &st)))
-		return stamp_hidden(node, &st);
+	if (!node_is_known(node) || (!step->base && was_hidden(walk, &st))) {
+		(void)stamp_hidden(node, &st);
+		return S_ISDIR(st.st_mode) ? stamp_within(walk, node, err) : 1;
+	}
 	describe(node, &st);
 	if (S_ISREG(st.st_mode))
 		return scan_file(walk, step, node, &st, err);

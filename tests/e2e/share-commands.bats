@@ -213,6 +213,24 @@ lines" && ln -sfn other link'
 	output_is 'load.env master v1.key'
 }
 
+@test "a directory that is only named like a repository keeps its secrets" {
+	owner 'mkdir -p site.git/{logs,worktrees/fix} && echo token | tee site.git/{logs/a.key,worktrees/fix/.env} >site.git/plain'
+	share_in_policy
+	run -0 inside 'cat site.git/{logs/a.key,worktrees/fix/.env,plain}'
+	output_is token
+}
+
+@test "a change deep in the account's directory with a hidden name is named too" {
+	warden share agent "$APP"
+	inside 'mkdir -p .env/bin && echo one >.env/bin/activate'
+	warden checkpoint agent
+	run -0 warden diff agent
+	output_has 'No changes.'
+	inside 'echo two >.env/bin/activate'
+	run -0 warden diff agent
+	output_has '.env  (hidden or unreadable at the checkpoint)'
+}
+
 @test "a hidden file that has changed or gone is named, and one that has not is no change" {
 	owner 'echo token | tee .env old.key same.key'
 	warden share agent "$APP"
