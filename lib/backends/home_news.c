@@ -1,11 +1,11 @@
 #include "backends/home_news.h"
 
 #include "base/file.h"
+#include "base/listing.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "plan/home.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -49,9 +49,8 @@ static int list(const struct home_files *files, const char *way, entry_vec *entr
 		return 0;
 	take_fd(&fd);
 	int result = 0;
-	for (const struct dirent *entry; result == 0 && (entry = readdir(listing));)
-		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-			result = add_entry(files, dirfd(listing), way, entry->d_name, entries, err);
+	for (const struct dirent *entry; result == 0 && (entry = listing_next(listing));)
+		result = add_entry(files, dirfd(listing), way, entry->d_name, entries, err);
 	closedir(listing);
 	return result;
 }

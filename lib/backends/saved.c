@@ -1,12 +1,12 @@
 #include "backends/saved.h"
 
 #include "base/file.h"
+#include "base/listing.h"
 #include "base/path.h"
 #include "base/reader.h"
 #include "base/text.h"
 #include "plan/home.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
@@ -249,12 +249,11 @@ int saved_remove_left(const struct plan *plan, struct home_files *files, struct 
 				       : fail_errno(err, "cannot read %s/" BASES_DIR, files->path);
 	take_fd(&fd);
 	int result = home_files_make(files, HOME_NAME, S_IFDIR, NULL, err);
-	for (const struct dirent *entry; result == 0 && (entry = readdir(listing));) {
+	for (const struct dirent *entry; result == 0 && (entry = listing_next(listing));) {
 		char path[PATH_MAX];
 		text_cut(path, sizeof(path), "%s/%s", plan->home, entry->d_name);
 		const struct plan_path *granted = plan_lookup(plan, path);
-		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
-		    !(granted && granted->kind == PATH_SAVED))
+		if (!granted || granted->kind != PATH_SAVED)
 			result = remove_left(files, entry->d_name, err);
 	}
 	closedir(listing);

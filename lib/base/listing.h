@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdbool.h>
+#include <string.h>
 
 #define AUTO_LISTING __attribute__((cleanup(listing_drop)))
 
@@ -27,13 +28,24 @@ static inline DIR *listing_open(int dir)
 	return listing;
 }
 
+/* As a filter for scandir: whether ENTRY is neither "." nor "..". */
+static inline int listing_is_name(const struct dirent *entry)
+{
+	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+/* The next such entry. Returns NULL at the end, with errno 0, and on failure. */
+static inline const struct dirent *listing_next(DIR *listing)
+{
+	const struct dirent *entry = NULL;
+	for (errno = 0; (entry = readdir(listing)) && !listing_is_name(entry);)
+		continue;
+	return entry;
+}
+
 /* False also if DIR cannot be listed. */
 static inline bool listing_is_empty(const char *dir)
 {
 	AUTO_LISTING DIR *listing = opendir(dir);
-	int entries = 0;
-	errno = 0;
-	while (listing && entries <= 2 && readdir(listing))
-		entries++;
-	return listing && entries <= 2 && errno == 0; /* but for "." and ".." */
+	return listing && !listing_next(listing) && errno == 0;
 }

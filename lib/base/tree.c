@@ -1,8 +1,8 @@
 #include "base/tree.h"
 
-#include <dirent.h>
+#include "base/listing.h"
+
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #define DEPTH_LIMIT 200
@@ -11,15 +11,10 @@ static int remove_entry(int parent, const char *name, int depth);
 
 static int remove_entries(DIR *dir, int depth)
 {
-	for (;;) {
-		errno = 0;
-		const struct dirent *entry = readdir(dir);
-		if (!entry)
-			return errno == 0 ? 0 : -1;
-		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
-		    remove_entry(dirfd(dir), entry->d_name, depth) < 0)
+	for (const struct dirent *entry = NULL; (entry = listing_next(dir));)
+		if (remove_entry(dirfd(dir), entry->d_name, depth) < 0)
 			return -1;
-	}
+	return errno == 0 ? 0 : -1;
 }
 
 static int open_directory(int parent, const char *name)

@@ -2,6 +2,7 @@
 
 #include "base/credential.h"
 #include "base/file.h"
+#include "base/listing.h"
 #include "base/path.h"
 #include "base/places.h"
 #include "plan/credentials.h"
@@ -9,7 +10,6 @@
 #include "plan/ssh_settings.h"
 #include "plan/toolchains.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -246,9 +246,7 @@ static int split(struct plan *plan, const struct plan_path *tree, const char *di
 	if (!listing)
 		return fail_errno(err, "cannot read %s", dir);
 	int result = 0;
-	for (const struct dirent *entry; result == 0 && (errno = 0, entry = readdir(listing));) {
-		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
-			continue;
+	for (const struct dirent *entry; result == 0 && (entry = listing_next(listing));) {
 		const char *path = arena_format(&plan->arena, err, "%s/%s", dir, entry->d_name);
 		result = path ? add_part(plan, tree, path, err) : -1;
 	}

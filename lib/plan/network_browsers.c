@@ -1,10 +1,10 @@
 #include "plan/network_browsers.h"
 
+#include "base/listing.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "plan/resolve.h"
 
-#include <dirent.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -55,13 +55,12 @@ static int rebuild(struct plan *plan, const char *dir, struct error *err)
 	mask.access = ACCESS_NONE;
 	mask.mode = S_IFDIR;
 	AUTO_FREE struct dirent **entries = NULL;
-	int count = scandir(dir, &entries, NULL, NULL);
+	int count = scandir(dir, &entries, listing_is_name, NULL);
 	int result = count < 0 ? 0 : plan_add_rule(plan, &mask, err);
 	for (int i = 0; i < count; i++) {
 		AUTO_FREE struct dirent *entry = entries[i];
 		char path[PATH_MAX];
-		if (result == 0 && strcmp(entry->d_name, ".") != 0 &&
-		    strcmp(entry->d_name, "..") != 0 &&
+		if (result == 0 &&
 		    text_format(path, sizeof(path), "%s/%s", dir, entry->d_name) == 0)
 			result = show_again(plan, path, err);
 	}

@@ -1,5 +1,6 @@
 #include "plan/profiles.h"
 
+#include "base/listing.h"
 #include "base/places.h"
 #include "base/text.h"
 #include "plan/container.h"
@@ -10,25 +11,11 @@
 #include "policy/network.h"
 #include "policy/profiles.h"
 
-#include <dirent.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #define SETTINGS_DIR WARDEN_DATADIR "/settings"
 #define WHY "a profile's settings"
-
-static bool is_empty(const char *path)
-{
-	DIR *listing = opendir(path);
-	if (!listing)
-		return false;
-	const struct dirent *entry = readdir(listing);
-	while (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0))
-		entry = readdir(listing);
-	bool empty = !entry;
-	closedir(listing);
-	return empty;
-}
 
 /* Returns 1 and fills FOUND if ABOVE/NAME is a directory that the sandbox has not led to; or 0. */
 static int find_dir(struct plan *plan, const char *above, const char *name, struct resolved *found,
@@ -51,7 +38,7 @@ static int add_settings(struct plan *plan, const char *name, struct error *err)
 		found = find_dir(plan, REAL_ETC, name, &place, err);
 	if (found <= 0)
 		return found;
-	if (!guard_is_visible(plan, place.path) || !is_empty(place.path))
+	if (!guard_is_visible(plan, place.path) || !listing_is_empty(place.path))
 		return 0;
 	return plan_add_bind(plan, source.path, place.path, WHY, err);
 }

@@ -74,9 +74,8 @@ int inspect_each(struct inspector *inspector, const char *dir, inspect_visit *vi
 		return errno == EBUSY ? fail_errno(err, "cannot list %s", dir) : 0;
 	take_fd(&fd);
 	int result = 0;
-	for (const struct dirent *entry = NULL; result == 0 && (entry = readdir(listing));)
-		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
-		    text_format(path, sizeof(path), "%s/%s", dir, entry->d_name) == 0)
+	for (const struct dirent *entry = NULL; result == 0 && (entry = listing_next(listing));)
+		if (text_format(path, sizeof(path), "%s/%s", dir, entry->d_name) == 0)
 			result = visit(inspector, path, arg, err);
 	return result;
 }

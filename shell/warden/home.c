@@ -2,6 +2,7 @@
 #include "shell/warden/commands.h"
 
 #include "base/json_text.h"
+#include "base/listing.h"
 #include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
@@ -10,7 +11,6 @@
 #include "policy/project.h"
 #include "shell/warden/subject.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <fts.h>
 #include <getopt.h>
@@ -48,11 +48,6 @@ static json_t *describe(struct arena *arena, const char *project, const char *st
 		    : NULL;
 }
 
-static int is_name(const struct dirent *entry)
-{
-	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
-}
-
 static int find_all(struct arena *arena, const char *dir, const char *project, json_t *found,
 		    struct error *err);
 
@@ -76,7 +71,7 @@ static int find_all(struct arena *arena, const char *dir, const char *project, j
 		    struct error *err)
 {
 	AUTO_FREE struct dirent **names = NULL;
-	int count = scandir(dir, &names, is_name, alphasort);
+	int count = scandir(dir, &names, listing_is_name, alphasort);
 	int result = count < 0 && errno != ENOENT && errno != ENOTDIR
 			     ? fail_errno(err, "cannot read %s", dir)
 			     : 0;

@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "proto/guard_paths.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -179,8 +178,7 @@ int git_list(struct git_survey *survey, const char *dir, const char *name, unsig
 	for (const struct dirent *entry; (errno = 0, entry = readdir(listing));) {
 		if (git_spend(survey, ENTRY_COST) < 0)
 			return -1;
-		if (type_of(listing, entry) != type || strcmp(entry->d_name, ".") == 0 ||
-		    strcmp(entry->d_name, "..") == 0)
+		if (type_of(listing, entry) != type || !listing_is_name(entry))
 			continue;
 		/* Nothing obeys a link that has been set aside. */
 		if (type == DT_LNK && strstr(entry->d_name, ASIDE_SUFFIX))
