@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "traps/unlock.h"
 
-#include <fts.h>
 #include <limits.h>
 #include <search.h>
 #include <string.h>
@@ -42,6 +41,7 @@ struct walk {
 	uint64_t start_ns;
 	VEC(struct volume) volumes;
 	void *hidden; /* for tsearch: the base's hidden nodes */
+	size_t hidden_entries;
 	int depth;
 	char path[PATH_MAX];
 };
@@ -247,16 +247,19 @@ static int by_text(const void *left, const void *right)
 	return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
+static int fail_too_many(const struct walk *walk, struct error *err)
+{
+	return fail(err, "list some of them in checkpoints.skip",
+		    "%s takes a checkpoint past the limit of %d files", walk->path,
+		    SCAN_ENTRY_LIMIT);
+}
+
 static int list_names(struct walk *walk, DIR *listing, struct arena *scratch, string_vec *names,
 		      struct error *err)
 {
-	for (const struct dirent *entry = NULL; errno = 0, (entry = readdir(listing));) {
-		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
-			continue;
+	for (const struct dirent *entry = NULL; (entry = listing_next(listing));) {
 		if (++walk->scan->progress.entries > SCAN_ENTRY_LIMIT)
-			return fail(err, "list some of them in checkpoints.skip",
-				    "%s takes a checkpoint past the limit of %d files", walk->path,
-				    SCAN_ENTRY_LIMIT);
+			return fail_too_many(walk, err);
 		const char *name = arena_copy(walk->scan->arena, entry->d_name, err);
 		if (!name || vec_add(scratch, names, err, name) < 0)
 			return -1;
@@ -347,20 +350,30 @@ static int by_stamp(const void *left, const void *right)
 	return a->changed_ns == b->changed_ns ? 0 : a->changed_ns < b->changed_ns ? -1 : 1;
 }
 
-/* The agent can go on writing in a directory of its own that has a hidden name. Only the latest
- * ctime in it is kept. */
-static int stamp_within(struct walk *walk, struct node *node, struct error *err)
+/* The agent can go on writing in a directory of its own that has a hidden name. Of all in NAME,
+ * only the latest ctime is kept. */
+static int stamp_within(struct walk *walk, int dir, const char *name, int depth, struct node *node,
+			struct error *err)
 {
-	char *const tops[] = { walk->path, NULL };
-	FTS *tree = fts_open(tops, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
-	if (!tree)
-		return explain(walk, node, err);
-	for (const FTSENT *entry = NULL; errno = 0, (entry = fts_read(tree));)
-		if (entry->fts_info != FTS_NS && entry->fts_info != FTS_ERR &&
-		    time_ns(entry->fts_statp->st_ctim) > node->digest.size)
-			node->digest.size = time_ns(entry->fts_statp->st_ctim);
-	int result = errno != 0 ? explain(walk, node, err) : 1;
-	return fts_close(tree) < 0 ? explain(walk, node, err) : result;
+	struct node ignored = { .name = name };
+	struct stat st;
+	AUTO_CLOSE int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_LISTING DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+	if (!listing)
+		return explain(walk, &ignored, err) < 0 ? -1 : 1;
+	int within = take_fd(&fd);
+	for (const struct dirent *entry = NULL; (entry = listing_next(listing));) {
+		if (fstatat(within, entry->d_name, &st, AT_SYMLINK_NOFOLLOW) < 0)
+			continue;
+		if (++walk->hidden_entries > SCAN_ENTRY_LIMIT)
+			return fail_too_many(walk, err);
+		if (time_ns(st.st_ctim) > node->digest.size)
+			node->digest.size = time_ns(st.st_ctim);
+		if (S_ISDIR(st.st_mode) && depth < NODE_DEPTH_LIMIT &&
+		    stamp_within(walk, within, entry->d_name, depth + 1, node, err) < 0)
+			return -1;
+	}
+	return errno != 0 && explain(walk, &ignored, err) < 0 ? -1 : 1;
 }
 
 static int note_hidden(struct walk *walk, const struct node *node, struct error *err)
@@ -401,7 +414,9 @@ static int scan_entry(struct walk *walk, const struct step *step, struct node *n
 		return node_is_known(node) ? explain(walk, node, err) : 1;
 	if (!node_is_known(node) || (!step->base && was_hidden(walk, &st))) {
 		(void)stamp_hidden(node, &st);
-		return S_ISDIR(st.st_mode) ? stamp_within(walk, node, err) : 1;
+		return S_ISDIR(st.st_mode)
+			       ? stamp_within(walk, step->dir, step->name, walk->depth, node, err)
+			       : 1;
 	}
 	describe(node, &st);
 	if (S_ISREG(st.st_mode))

@@ -1,4 +1,4 @@
-/* Reads a tree as it is now. It follows no symlink, and opens nothing that the sandbox cannot. */
+/* Reads a tree as it is now. It follows no symlink, and opens no file that the sandbox cannot. */
 #pragma once
 
 #include "checkpoint/scope.h"

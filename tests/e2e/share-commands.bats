@@ -231,6 +231,21 @@ lines" && ln -sfn other link'
 	output_has '.env  (hidden or unreadable at the checkpoint)'
 }
 
+@test "so is one past the longest path, and none that a symlink in it leads to" {
+	local descend='cd .env && for _ in {1..20}; do mkdir -p $(printf %0250d 0) && cd 0*; done'
+	owner 'mkdir -p ~/elsewhere'
+	warden share agent "$APP"
+	inside 'mkdir .env && ln -s /home/plain/elsewhere .env/link'
+	owner "$descend && echo one >file"
+	warden checkpoint agent
+	owner 'touch ~/elsewhere/file'
+	run -0 warden diff agent
+	output_has 'No changes.'
+	owner "$descend && echo two >file"
+	run -0 warden diff agent
+	output_has '.env  (hidden or unreadable at the checkpoint)'
+}
+
 @test "a hidden file that has changed or gone is named, and one that has not is no change" {
 	owner 'echo token | tee .env old.key same.key'
 	warden share agent "$APP"
