@@ -2,6 +2,7 @@
  * writes none that leads astray, so it does not matter who has. */
 #include "traps/git_parts.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/platform.h"
 #include "base/text.h"
@@ -85,6 +86,14 @@ static bool ref_is_in_refs(int fd)
 	       content_ref_is_in_refs(text);
 }
 
+/* The owner's copy of an index may so far end within a name, as at the ".git" of ".gitignore". */
+static bool may_be_unfinished(const struct inspector *inspector, const struct item *item)
+{
+	return !ON_MACOS && !inspector->last_look && item_is_shared(inspector, item) &&
+	       clock_real_ns() - item->identity.born_ns < SAVE_NS &&
+	       share_holds_hosts_content(inspector, item);
+}
+
 /* One that the account cannot read is none of its work, unless it has closed that itself. */
 static bool leads_astray(const struct inspector *inspector, const struct item *item, bool as_index,
 			 struct round *round)
@@ -97,6 +106,10 @@ static bool leads_astray(const struct inspector *inspector, const struct item *i
 	}
 	bool is_harmless =
 		as_index ? index_is_in_tree(inspector, item, fd, round) : ref_is_in_refs(fd);
+	if (!is_harmless && as_index && may_be_unfinished(inspector, item)) {
+		round->has_missed = true;
+		return false;
+	}
 	return !is_harmless && traps_is_writable(inspector->plan, item->path) &&
 	       (is_own || faccessat(item->dir, item->name, W_OK, AT_EACCESS) == 0 ||
 		faccessat(item->dir, ".", W_OK, AT_EACCESS) == 0);
@@ -160,8 +173,8 @@ int git_paths_inspect(struct inspector *inspector, struct error *err)
 		struct place place = { dir->path, &round };
 		if (within_any(&inspector->plan->traps.git_roots, dir->path) &&
 		    git_dirs_walk(inspector,
-				  &(struct git_walk){ dir->path, enters_refs, on_file, &place },
-				  err) < 0)
+			     &(struct git_walk){ dir->path, enters_refs, on_file, &place },
+			     err) < 0)
 			return -1;
 	}
 	return round.has_missed;

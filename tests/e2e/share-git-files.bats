@@ -203,6 +203,20 @@ time.sleep(1.5)"'
 	[[ -z $(set_aside) ]]
 }
 
+@test "so does one whose copy pauses within a name, unless it then ends there" {
+	owner 'touch .gitignore && git add .gitignore && cp .git/index ~/hooks'
+	share_in_policy
+	settle
+	local start='rm .git/index && exec >.git/index && head -c 78 ~/hooks'
+	owner "$start && sleep 1.2 && tail -c +79 ~/hooks"
+	stop_sandbox
+	[[ -z $(set_aside) ]]
+	inside true
+	settle
+	owner "$start"
+	wait_for test -e "$APP/.git/index.warden-aside"
+}
+
 @test "indexes past 2 GiB in all are set aside unread, and delay no other file" {
 	share_in_policy
 	inside 'rm .git/index && truncate -s 500M .git/sharedindex.{1..400} && echo planted >.envrc'
