@@ -12,6 +12,7 @@ lib_traps_libtraps_la_SOURCES = \
 	lib/traps/git_links.c \
 	lib/traps/git_parts.c lib/traps/git_parts.h \
 	lib/traps/git_paths.c \
+	lib/traps/git_walk.c \
 	lib/traps/inspect.c \
 	lib/traps/inspector.h \
 	lib/traps/journal.c lib/traps/journal.h \

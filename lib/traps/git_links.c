@@ -179,7 +179,7 @@ static int on_any(struct inspector *inspector, const char *path, const void *unu
 
 int git_links_inspect_all(struct inspector *inspector, const char *dir, struct error *err)
 {
-	return git_dirs_walk(inspector, &(struct git_walk){ dir, enters, on_any, NULL }, err);
+	return git_walk(inspector, &(struct git_walk){ dir, enters, on_any, NULL }, err);
 }
 
 static int on_hosts(struct inspector *inspector, const char *path, const void *unused,
@@ -213,7 +213,7 @@ static int on_unknown(struct inspector *inspector, const char *path, const void 
 int git_links_inspect_new(struct inspector *inspector, const char *dir, bool by_host,
 			  struct error *err)
 {
-	return git_dirs_walk(
-		inspector, &(struct git_walk){ dir, enters, by_host ? on_hosts : on_unknown, NULL },
-		err);
+	return git_walk(inspector,
+			&(struct git_walk){ dir, enters, by_host ? on_hosts : on_unknown, NULL },
+			err);
 }

@@ -63,6 +63,8 @@ bool is_restricted(const struct inspector *inspector, const char *path);
 MUST_CHECK int git_dirs_refuse(struct inspector *inspector, const char *dir,
 			       const struct item *last, struct error *err);
 
+/* git_walk.c */
+
 struct git_walk {
 	const char *top;
 	bool (*enters)(const struct inspector *inspector, const char *top, const char *dir);
@@ -71,8 +73,8 @@ struct git_walk {
 };
 
 /* Returns what the last visit did. */
-MUST_CHECK int git_dirs_walk(struct inspector *inspector, const struct git_walk *walk,
-			     struct error *err);
+MUST_CHECK int git_walk(struct inspector *inspector, const struct git_walk *walk,
+			struct error *err);
 
 /* git_links.c */
 

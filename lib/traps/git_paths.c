@@ -172,7 +172,7 @@ int git_paths_inspect(struct inspector *inspector, struct error *err)
 	LIST_FOREACH (dir, &inspector->git_dirs.all, link) {
 		struct place place = { dir->path, &round };
 		if (within_any(&inspector->plan->traps.git_roots, dir->path) &&
-		    git_dirs_walk(inspector,
+		    git_walk(inspector,
 			     &(struct git_walk){ dir->path, enters_refs, on_file, &place },
 			     err) < 0)
 			return -1;
