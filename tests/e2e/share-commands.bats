@@ -233,12 +233,11 @@ lines" && ln -sfn other link'
 
 @test "so is one past the longest path, and none that a symlink in it leads to" {
 	local descend='cd .env && for _ in {1..20}; do mkdir -p $(printf %0250d 0) && cd 0*; done'
-	owner 'mkdir -p ~/elsewhere'
 	warden share agent "$APP"
-	inside 'mkdir .env && ln -s /home/plain/elsewhere .env/link'
+	inside 'mkdir .env && ln -s ../file .env/link'
 	owner "$descend && echo one >file"
 	warden checkpoint agent
-	owner 'touch ~/elsewhere/file'
+	owner 'touch file'
 	run -0 warden diff agent
 	output_has 'No changes.'
 	owner "$descend && echo two >file"
