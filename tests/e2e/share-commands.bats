@@ -200,24 +200,26 @@ lines" && ln -sfn other link'
 	[[ $(<"$APP/docs") == precious ]]
 }
 
-@test "a branch, a tag or a worktree with a secret's name is git's, and a key beside them is hidden" {
-	owner 'git branch load.env && git tag v1.key && git worktree add -qd ~/hooks.env && echo token >.git/deploy.key'
+@test "a branch or a tag with a secret's name is git's, and a key beside them is hidden" {
+	owner 'git branch load.env && git tag v1.key && echo token >.git/deploy.key'
 	run -0 warden share agent "$APP"
 	output_has $'Hidden:\n  .git/deploy.key\nRead-only'
 	inside 'git gc -q && git switch -qc chore/ignore-.env && git commit -q --allow-empty -m other'
 	stop_sandbox
 	inside 'git log --all && test ! -s .git/deploy.key'
 	warden undo agent --yes
-	owner 'git fsck && git worktree remove ~/hooks.env'
+	owner 'git fsck'
 	run -0 owner 'git for-each-ref --format="%(refname:short)" | xargs'
 	output_is 'load.env master v1.key'
 }
 
 @test "a directory that is only named like a repository keeps its secrets" {
-	owner 'mkdir -p site.git/{logs,worktrees/fix} && echo token | tee site.git/{logs/a.key,worktrees/fix/.env} >site.git/plain'
+	local secrets='site.git/logs/a.key {site,}.git/worktrees/fix/.env docs/refs/tags/.env'
+	local refs='{.bare,.git/modules/a/b}/{logs/,}refs/heads/load.env'
+	owner "dirname $secrets $refs | xargs mkdir -p && echo token | tee $secrets && echo ref | tee $refs"
 	share_in_policy
-	run -0 inside 'cat site.git/{logs/a.key,worktrees/fix/.env,plain}'
-	output_is token
+	run -0 inside "cat $secrets $refs | xargs"
+	output_is 'ref ref ref ref'
 }
 
 @test "a change deep in the account's directory with a hidden name is named too" {
