@@ -143,8 +143,10 @@ static bool is_unsaved(const struct comparison *work, const struct node *then,
 /* The git that held it has ended, and with it back no other could work. */
 static bool is_gits_lock(const char *path, const struct node *node)
 {
-	static const char *const locks[] = { "/**/.git/*.lock", "/**/.git/objects/*.lock",
+	static const char *const locks[] = { "/**/.git/*.lock",
+					     "/**/.git/objects/*.lock",
 					     "/**/.git/refs/**/*.lock",
+					     "/**/.git/reftable/*.lock",
 					     "/**/.git/worktrees/*/*.lock",
 					     "/**/.git/modules/**/*.lock" };
 	const char *suffix = S_ISREG(node->mode) ? strrchr(path_name(path), '.') : NULL;

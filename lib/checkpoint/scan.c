@@ -350,30 +350,32 @@ static int by_stamp(const void *left, const void *right)
 	return a->changed_ns == b->changed_ns ? 0 : a->changed_ns < b->changed_ns ? -1 : 1;
 }
 
-/* The agent can go on writing in a directory of its own that has a hidden name. Of all in NAME,
- * only the latest ctime is kept. */
-static int stamp_within(struct walk *walk, int dir, const char *name, int depth, struct node *node,
-			struct error *err)
+/* The agent can go on writing in a directory of its own that has a hidden name. Of all that can be
+ * read in NAME, on DEVICE, only the latest ctime is kept. */
+static int stamp_within(struct walk *walk, int dir, const char *name, dev_t device,
+			struct node *node, struct error *err)
 {
-	struct node ignored = { .name = name };
 	struct stat st;
 	AUTO_CLOSE int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	AUTO_LISTING DIR *listing = fd < 0 ? NULL : fdopendir(fd);
 	if (!listing)
-		return explain(walk, &ignored, err) < 0 ? -1 : 1;
+		return 1;
 	int within = take_fd(&fd);
-	for (const struct dirent *entry = NULL; (entry = listing_next(listing));) {
+	int result = 1;
+	walk->depth++;
+	for (const struct dirent *entry = NULL; result > 0 && (entry = listing_next(listing));) {
 		if (fstatat(within, entry->d_name, &st, AT_SYMLINK_NOFOLLOW) < 0)
 			continue;
-		if (++walk->hidden_entries > SCAN_ENTRY_LIMIT)
-			return fail_too_many(walk, err);
 		if (time_ns(st.st_ctim) > node->digest.size)
 			node->digest.size = time_ns(st.st_ctim);
-		if (S_ISDIR(st.st_mode) && depth < NODE_DEPTH_LIMIT &&
-		    stamp_within(walk, within, entry->d_name, depth + 1, node, err) < 0)
-			return -1;
+		if (++walk->hidden_entries > SCAN_ENTRY_LIMIT)
+			result = fail_too_many(walk, err);
+		else if (S_ISDIR(st.st_mode) && st.st_dev == device &&
+			 walk->depth < NODE_DEPTH_LIMIT)
+			result = stamp_within(walk, within, entry->d_name, device, node, err);
 	}
-	return errno != 0 && explain(walk, &ignored, err) < 0 ? -1 : 1;
+	walk->depth--;
+	return result;
 }
 
 static int note_hidden(struct walk *walk, const struct node *node, struct error *err)
@@ -415,7 +417,7 @@ static int scan_entry(struct walk *walk, const struct step *step, struct node *n
 	if (!node_is_known(node) || (!step->base && was_hidden(walk, &st))) {
 		(void)stamp_hidden(node, &st);
 		return S_ISDIR(st.st_mode)
-			       ? stamp_within(walk, step->dir, step->name, walk->depth, node, err)
+			       ? stamp_within(walk, step->dir, step->name, st.st_dev, node, err)
 			       : 1;
 	}
 	describe(node, &st);
