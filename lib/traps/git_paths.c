@@ -17,6 +17,8 @@
 /* A sparse file or a hard link costs the sandbox nothing, and a last look has only seconds. */
 #define INDEX_LIMIT ((size_t)512 << 20)
 #define ALL_INDEXES_LIMIT ((size_t)2 << 30)
+/* A byte of settings takes so much longer to read than one of an index. */
+#define SETTINGS_COST 64
 
 struct round {
 	size_t room;     /* for more indexes */
@@ -42,34 +44,30 @@ static int on_setting(void *arg, const struct git_setting *setting)
 	return 0;
 }
 
-static char *read_index(const struct item *item, int fd, struct round *round, size_t *size)
+/* Each byte takes COST from ROUND's room. Returns NULL past that, or past LIMIT. */
+static char *read_within(struct round *round, int fd, size_t limit, size_t cost, size_t *size)
 {
 	struct error ignored;
 	struct stat st;
-	if (fstat(fd, &st) < 0 || (size_t)st.st_size > INDEX_LIMIT ||
-	    (size_t)st.st_size > round->room)
+	if (fstat(fd, &st) < 0 || (size_t)st.st_size > limit ||
+	    (size_t)st.st_size * cost > round->room)
 		return NULL;
-	char *bytes = file_read_fd(fd, item->name, INDEX_LIMIT, size, &ignored);
-	round->room -= bytes && *size < round->room ? *size : round->room;
+	char *bytes = file_read_fd(fd, "", limit, size, &ignored);
+	round->room -= bytes && *size * cost < round->room ? *size * cost : round->room;
 	return bytes;
 }
 
-/* An index does not say how long its hashes are. A copy of the owner's may bring it before the
- * settings that do. */
-static bool index_is_in_tree(const struct inspector *inspector, const struct item *item, int fd,
-			     struct round *round)
+/* An index does not say how long its hashes are. If the settings cannot be read, it is refused. */
+static bool index_is_in_tree(const struct item *item, int fd, struct round *round)
 {
-	struct error ignored;
 	struct format format = { false, false };
 	size_t size = 0;
 	const char *name = git_dir_holds(item->dir, "commondir") ? "../../config" : "config";
 	AUTO_CLOSE int config = file_open_direct(item->dir, name, O_RDONLY);
-	if (!ON_MACOS && config < 0 && item_is_shared(inspector, item) &&
-	    share_holds_hosts_content(inspector, item))
-		return true;
 	AUTO_FREE char *text =
-		config < 0 ? NULL : file_read_fd(config, name, CONTENT_LIMIT, NULL, &ignored);
-	AUTO_FREE char *bytes = read_index(item, fd, round, &size);
+		config < 0 ? NULL : read_within(round, config, CONTENT_LIMIT, SETTINGS_COST, &size);
+	AUTO_FREE char *bytes =
+		config < 0 || text ? read_within(round, fd, INDEX_LIMIT, 1, &size) : NULL;
 	if (!bytes || (text && git_config_each_setting(text, on_setting, &format) < 0))
 		return false;
 	return (!format.is_sha256 || content_index_is_in_tree(bytes, size, GIT_SHA256_SIZE)) &&
@@ -86,7 +84,8 @@ static bool ref_is_in_refs(int fd)
 	       content_ref_is_in_refs(text);
 }
 
-/* The owner's copy of an index may so far end within a name, as at the ".git" of ".gitignore". */
+/* The owner's copy of a repository may still lack its settings, or the index may so far end within
+ * a name, as at the ".git" of ".gitignore". */
 static bool may_be_unfinished(const struct inspector *inspector, const struct item *item)
 {
 	return !ON_MACOS && !inspector->last_look && item_is_shared(inspector, item) &&
@@ -104,8 +103,7 @@ static bool leads_astray(const struct inspector *inspector, const struct item *i
 		round->has_missed |= errno != EACCES;
 		return is_own && errno == EACCES;
 	}
-	bool is_harmless =
-		as_index ? index_is_in_tree(inspector, item, fd, round) : ref_is_in_refs(fd);
+	bool is_harmless = as_index ? index_is_in_tree(item, fd, round) : ref_is_in_refs(fd);
 	if (!is_harmless && as_index && may_be_unfinished(inspector, item)) {
 		round->has_missed = true;
 		return false;

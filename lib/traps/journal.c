@@ -60,10 +60,10 @@ void run_journal_close(struct journal *journal, bool done)
 static bool is_about(int fd, const char *project)
 {
 	char line[PATH_MAX + 1];
-	size_t size = strlen(project) + 2;
+	size_t size = project ? strlen(project) + 2 : 1;
 	return size <= sizeof(line) &&
 	       pread(fd, line, size, sizeof(struct journal_times)) == (ssize_t)size &&
-	       memcmp(line + 1, project, size - 1) == 0;
+	       (!project || memcmp(line + 1, project, size - 1) == 0);
 }
 
 /* Returns 1 if NAME was left, or 0, or -1. */
@@ -71,7 +71,7 @@ static int take(int dir, const char *name, const char *project, run_journal_visi
 		struct error *err)
 {
 	AUTO_CLOSE int fd = name[0] == '.' ? -1 : file_open_direct(dir, name, O_RDONLY);
-	if (fd < 0 || (project && !is_about(fd, project)) || flock(fd, LOCK_EX | LOCK_NB) < 0 ||
+	if (fd < 0 || !is_about(fd, project) || flock(fd, LOCK_EX | LOCK_NB) < 0 ||
 	    faccessat(dir, name, F_OK, AT_EACCESS) < 0)
 		return 0;
 	if (!visit)

@@ -36,8 +36,8 @@ void run_journal_close(struct journal *journal, bool done);
 typedef int run_journal_visit(void *arg, struct journal_times times, const char *lines, size_t size,
 			      struct error *err);
 
-/* Calls VISIT for each journal in DIR whose run has ended and was about PROJECT, and removes it
- * unless that fails. With VISIT NULL, only counts, and PROJECT may be NULL for any. Returns how
- * many there were, or -1. */
+/* Calls VISIT for each journal in DIR whose run has ended and was about PROJECT, or any if that
+ * is NULL, and removes it unless that fails. With VISIT NULL, only counts. Returns how many there
+ * were, or -1. */
 MUST_CHECK int run_journal_each_left(int dir, const char *project, run_journal_visit *visit,
 				     void *arg, struct error *err);

@@ -148,10 +148,10 @@ int traps_recover(struct plan **plan, const struct traps_owner *owner, struct er
 	struct traps traps = { .plan = *plan, .owner = owner };
 	struct watcher_client client = client_of(&traps);
 	const string_vec *roots = &traps.plan->traps.roots;
-	int left =
-		roots->count == 0 || owner->journals < 0
-			? 0
-			: run_journal_each_left(owner->journals, roots->items[0], NULL, NULL, err);
+	int left = roots->count == 0 || owner->journals < 0
+			   ? 0
+			   : run_journal_each_left(owner->journals, watcher_project(*plan), NULL,
+						   NULL, err);
 	if (left <= 0)
 		return left;
 	int result = watcher_recover(*plan, &client, err);

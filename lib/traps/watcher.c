@@ -502,10 +502,16 @@ static int recover_run(void *arg, struct journal_times times, const char *lines,
 	return failed ? -1 : 0;
 }
 
+/* An account's journals are all its sandbox's, whichever projects that has now. */
+const char *watcher_project(const struct plan *plan)
+{
+	return plan->one_shot ? plan->traps.roots.items[0] : NULL;
+}
+
 int watcher_recover(const struct plan *plan, const struct watcher_client *client, struct error *err)
 {
 	struct recovery recovery = { plan, client };
-	return run_journal_each_left(client->journals, plan->traps.roots.items[0], recover_run,
+	return run_journal_each_left(client->journals, watcher_project(plan), recover_run,
 				     &recovery, err) < 0
 		       ? -1
 		       : 0;

@@ -14,6 +14,7 @@
 #include "shell/warden/subject.h"
 #include "traps/journal.h"
 
+#include <err.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -130,10 +131,17 @@ static int act_on(const char *name, const char *word, account_action *action, st
 	int left = stops ? count_left_journals(account.name) : 0;
 	if (action(&account, err) < 0 || record(&account, word, err) < 0)
 		return -1;
-	if (stops && left >= 0 && count_left_journals(account.name) > left)
-		return fail(err, "before you open one, log in to the account, which cleans up",
-			    "it is stopped, but its watcher did not finish, so a project may still "
-			    "hold a file that would run outside");
+	int now = stops ? count_left_journals(account.name) : 0;
+	if (now <= 0)
+		return 0;
+	(void)fail(err, "before you open one, log in to the account, which cleans up",
+		   "it is stopped, but its watcher did not finish, so a project may still hold a "
+		   "file that would run outside");
+	if (left >= 0 && now > left)
+		return -1;
+	/* No login removes the journal of an account that has lost all its projects. */
+	(void)fail_context(err, "%s", name);
+	warnx("warning: %s", error_line(err).text);
 	return 0;
 }
 

@@ -198,7 +198,8 @@ time.sleep(1.5)"'
 	settle
 	owner 'for dir in {1..20}; do
 			echo $dir >~/hooks/1 && git -C ~/hooks add . && mkdir -p $dir/.git && cp ~/hooks/.git/{HEAD,index} $dir/.git
-		done'
+		done
+		sleep 0.7 && tee {1..20}/.git/config <~/hooks/.git/config'
 	stop_sandbox
 	[[ -z $(set_aside) ]]
 }
@@ -215,6 +216,24 @@ time.sleep(1.5)"'
 	settle
 	owner "$start"
 	wait_for test -e "$APP/.git/index.warden-aside"
+}
+
+@test "an index is read without settings too, though the owner has written its bytes" {
+	share_in_policy
+	inside "git init -q sub && cd sub && rm .git/config && export GIT_INDEX_FILE=../data.bin && $(forge ../../diary)"
+	owner 'cp data.bin copy.bin'
+	inside 'mv copy.bin sub/.git/index'
+	wait_for test -e "$APP/sub/.git/index.warden-aside"
+}
+
+@test "long settings count toward the limit with each index that needs them" {
+	share_in_policy
+	inside 'git init -q sub && cd sub/.git && { echo "[user]"; yes name=a | head -n 100000; } >>config
+		touch sharedindex.{1..100}'
+	stop_sandbox
+	local kept
+	kept=$(find "$APP/sub/.git" -name 'sharedindex.*[0-9]' | wc -l)
+	((kept > 0 && kept < 100))
 }
 
 @test "indexes past 2 GiB in all are set aside unread, and delay no other file" {
@@ -244,4 +263,22 @@ time.sleep(1.5)"'
 	inside true
 	[[ $(set_aside) == .git/index ]]
 	warden stop agent
+}
+
+@test "a stop after a crash warns, and a login cleans up though the shares have changed since" {
+	as_plain 'mkdir -p {a,z}-other'
+	for other in a z; do
+		policy "filesystem = { share = [ \"/home/plain/$other-other\", \"$APP\" ]; };"
+		inside "export GIT_INDEX_FILE=.git/new; $(forge ../diary)"
+		settle
+		kill -STOP "$(pgrep -x warden-watcher)"
+		inside 'mv .git/{new,index}'
+		kill_watcher
+		run -0 warden stop agent
+		output_has 'its watcher did not finish'
+		share_in_policy
+		inside 'rm .git/index.warden-aside'
+		run -0 warden stop agent
+		[[ $output != *watcher* ]]
+	done
 }
