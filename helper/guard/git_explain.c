@@ -32,13 +32,14 @@ static int watch_beside(struct watcher *watcher, const char *config, struct erro
 		return -1;
 	path_cut_name(dir);
 	/* One that cannot be watched, and so gets -1, is not a directory that git can use. */
-	struct watched entry = { inotify_add_watch(watcher->fd, dir, IN_CREATE), dir };
+	struct watched entry = { inotify_add_watch(watcher->fd, dir, IN_DELETE), dir };
 	return vec_add(watcher->arena, &watcher->dirs, err, entry);
 }
 
-/* Every change starts with a lock file beside the configuration. Watching for that is exact, where
- * the arguments would not tell: a plain `git checkout NAME` may record an upstream, and
- * `git submodule update` writes to other repositories. Each protected file is a mount. */
+/* A change that fails deletes its lock file beside the configuration; the host's, which succeed,
+ * rename it. Watching for that is exact, where the arguments would not tell: a plain checkout may
+ * record an upstream, and `git submodule update` writes to other repositories. Each protected
+ * file is a mount. */
 static int watch_configs(struct watcher *watcher, struct error *err)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
@@ -52,7 +53,7 @@ static int watch_configs(struct watcher *watcher, struct error *err)
 	return result;
 }
 
-/* The directory in which a configuration was locked, or NULL. */
+/* The directory in which such a lock was deleted, or NULL. */
 static const char *find_lock(const struct watcher *watcher)
 {
 	_Alignas(struct inotify_event) char events[4096];

@@ -236,6 +236,17 @@ time.sleep(1.5)"'
 	((kept > 0 && kept < 100))
 }
 
+@test "the account's git is told of a setting that it has lost, and not of one that the owner saves" {
+	share_in_policy
+	inside 'git -c alias.wait="!touch begun; until test -e go; do sleep 0.1; done" wait 2>said' 3>&- &
+	wait_for test -e "$APP/begun"
+	owner 'git config x.y 1 && touch go'
+	wait $!
+	[[ ! -s $APP/said ]]
+	run inside 'git config x.y 2'
+	output_has 'did not save'
+}
+
 @test "indexes past 2 GiB in all are set aside unread, and delay no other file" {
 	share_in_policy
 	inside 'rm .git/index && truncate -s 500M .git/sharedindex.{1..400} && echo planted >.envrc'
