@@ -11,6 +11,7 @@ struct coverage {
 	string_vec trees;  /* free of symlinks, and none within another */
 	string_vec passed; /* those that policy lists, and the sandbox cannot write */
 	string_vec listed; /* all that are asked for, free of symlinks */
+	string_vec typed;  /* the paths that a person has named, if any */
 	struct scope scope;
 };
 

@@ -1,6 +1,7 @@
 /* A tree in memory, as a scan finds it or a checkpoint holds it. In the store each directory is one
  * object that lists its entries, so checkpoints share all that has not changed. The top node of a
- * checkpoint has one child for each tree, named by its absolute path. */
+ * checkpoint has one child for each tree, named by its absolute path. One that holds only some
+ * paths has a skipped child for each of those too, whose name ends with an added slash. */
 #pragma once
 
 #include "base/arena.h"

@@ -190,6 +190,39 @@ static int compare_trees(struct store *store, struct scan *scan, const baseline_
 	return 0;
 }
 
+/* PATH, or what the undo will replace on the way to it. */
+static const char *widen(const change_vec *changes, const char *path)
+{
+	VEC_EACH (change, changes)
+		if (change->now && path_beneath(path, change->path))
+			return change->path;
+	return path;
+}
+
+/* Gives TOP children of its own, since CHANGES point into the present ones; and after them a mark
+ * for each path of SCOPE's. */
+static int mark_paths(struct store *store, const struct scope *scope, const change_vec *changes,
+		      struct node *top, struct error *err)
+{
+	struct node *all =
+		arena_alloc(&store->arena, (top->count + scope->only.count) * sizeof(*top), err);
+	if (!all)
+		return -1;
+	top->children = memcpy(all, top->children, top->count * sizeof(*top));
+	VEC_EACH (path, &scope->only) {
+		const char *way = widen(changes, *path);
+		const char *name = arena_format(&store->arena, err, "%s/", way);
+		bool known = false;
+		for (size_t i = 0; name && i < top->count; i++)
+			known |= strcmp(all[i].name, name) == 0;
+		if (!name)
+			return -1;
+		if (!known)
+			all[top->count++] = (struct node){ name, "", .cover = COVER_SKIPPED };
+	}
+	return 0;
+}
+
 int take_changes(struct store *store, const struct scope *scope, const baseline_vec *baselines,
 		 struct checkpoint *saved, change_vec *changes, struct error *err)
 {
@@ -207,11 +240,7 @@ int take_changes(struct store *store, const struct scope *scope, const baseline_
 		return abandon(store, err);
 	if (!has_work(changes))
 		return sweep_objects(store, err);
-	/* The changes point into TOP, which is about to be sorted. */
-	struct node *trees = arena_alloc(&store->arena, top.count * sizeof(top), err);
-	if (trees)
-		top.children = memcpy(trees, top.children, top.count * sizeof(top));
-	if (!trees || save(store, &top, err) < 0)
+	if (mark_paths(store, scope, changes, &top, err) < 0 || save(store, &top, err) < 0)
 		return abandon(store, err);
 	saved->top = top.digest;
 	if (store_commit(store, saved, err) < 0)

@@ -200,6 +200,39 @@ lines" && ln -sfn other link'
 	[[ $(<"$APP/docs") == precious ]]
 }
 
+@test "the checkpoint of an undo of some paths covers those and no others" {
+	local odd=$'caf\xe9'
+	owner "mkdir src && touch src/{a,b} $odd"
+	warden share agent "$APP"
+	inside "echo bad | tee src/{a,b} $odd"
+	warden undo agent --yes -- src src "$odd"
+	local id
+	id=$(warden checkpoint agent --list | awk '/of its paths only/ { id = $1 } END { print id }')
+	owner 'echo mine >todo'
+	run -0 warden diff agent --since "$id"
+	output_has 'of its paths only'
+	output_has '3 changed.'
+	output_lacks todo
+	run -1 warden undo agent --yes --to "$id" -- src todo
+	output_has "holds only the paths of its undo, and not $APP/todo"
+	run -0 warden undo agent --yes --to "$id" -- src/a
+	[[ $(cat "$APP"/src/*) == bad ]]
+	run -0 warden diff agent --since "$id" -- "$APP"
+	output_has '2 changed.'
+	run -0 warden undo agent --yes --to "$id"
+	[[ $(cat "$APP"/{todo,src/b,"$odd"} | xargs) == 'mine bad bad' ]]
+}
+
+@test "the way back from an undo of a path works when another of its paths has gone again" {
+	owner 'touch other'
+	warden share agent "$APP"
+	inside 'rm other && echo two >file'
+	run -0 warden undo agent --yes -- other file
+	owner 'rm other'
+	eval "echo y | ${lines[-1]##*sudo }"
+	[[ $(<"$APP/file") == two ]]
+}
+
 @test "a branch or a tag with a secret's name is git's, and a key beside them is hidden" {
 	owner 'git branch load.env && git tag v1.key && echo token >.git/deploy.key'
 	run -0 warden share agent "$APP"

@@ -12,6 +12,7 @@ struct choice {
 	struct coverage *coverage;
 	baseline_vec *baselines;
 	string_vec trees;
+	string_vec held;      /* the checkpoint's paths, if it has only some */
 	const char *withheld; /* a tree of the checkpoint's that the sandbox cannot write now */
 	bool widens;          /* a tree may hold one that has an earlier baseline */
 };
@@ -22,6 +23,13 @@ static bool overlaps(const string_vec *trees, const char *path)
 		if (path_within(path, *tree) || path_within(*tree, path))
 			return true;
 	return false;
+}
+
+static int add_held(struct choice *choice, const char *mark, struct error *err)
+{
+	struct arena *arena = &choice->coverage->arena;
+	const char *path = arena_format(arena, err, "%.*s", (int)strlen(mark) - 1, mark);
+	return path ? vec_add(arena, &choice->held, err, path) : -1;
 }
 
 /* Takes from CHECKPOINT each tree that has no baseline yet. */
@@ -37,6 +45,11 @@ static int choose(struct choice *choice, const struct checkpoint *checkpoint, st
 			"name another, or drop it with \"warden checkpoint [NAME] --remove ID\"",
 			"checkpoint %u is damaged", checkpoint->id);
 	for (const struct node *tree = top.children; tree < top.children + top.count; tree++) {
+		if (tree->cover == COVER_SKIPPED && !strrchr(tree->name, '/')[1]) {
+			if (add_held(choice, tree->name, err) < 0)
+				return -1;
+			continue;
+		}
 		if (!coverage_is_writable(choice->coverage, tree->name))
 			choice->withheld = tree->name;
 		else if (!(choice->widens ? within_any(&choice->trees, tree->name) != NULL
@@ -134,7 +147,7 @@ static int add_path(const struct session *session, struct choice *choice, const 
 		    struct error *err)
 {
 	struct arena *arena = &choice->coverage->arena;
-	string_vec *only = &choice->coverage->scope.only;
+	string_vec *only = &choice->coverage->typed;
 	size_t before = only->count;
 	const char *path = make_absolute(arena, session->working_dir, typed, err);
 	if (!path)
@@ -148,6 +161,34 @@ static int add_path(const struct session *session, struct choice *choice, const 
 	if (only->count == before)
 		return fail(err, "\"warden diff\" shows which those are",
 			    "\"%s\" is not in a tree of the checkpoint", typed);
+	return 0;
+}
+
+/* Of any other path such a checkpoint cannot even say that it did not exist. */
+static int keep_to_held(struct choice *choice, struct error *err)
+{
+	struct coverage *coverage = choice->coverage;
+	string_vec *only = &coverage->scope.only;
+	const char *outside = NULL;
+	if (choice->held.count == 0 || coverage->typed.count == 0) {
+		*only = choice->held.count > 0 ? choice->held : coverage->typed;
+		return 0;
+	}
+	VEC_EACH (typed, &coverage->typed) {
+		size_t before = only->count;
+		VEC_EACH (held, &choice->held) {
+			const char *inner = path_within(*typed, *held) ? *typed : *held;
+			if (path_within(inner, *typed) &&
+			    vec_add(&coverage->arena, only, err, inner) < 0)
+				return -1;
+		}
+		if (only->count == before)
+			outside = *typed;
+	}
+	/* With several trees, a relative path stands for one in each. */
+	if (outside && (only->count == 0 || choice->trees.count == 1))
+		return fail(err, "name no path, or another checkpoint",
+			    "the checkpoint holds only the paths of its undo, and not %s", outside);
 	return 0;
 }
 
@@ -176,5 +217,5 @@ int session_find_baselines(const struct session *session, struct store *store,
 	VEC_EACH (typed, &session->paths)
 		if (add_path(session, &choice, *typed, err) < 0)
 			return -1;
-	return 0;
+	return keep_to_held(&choice, err);
 }

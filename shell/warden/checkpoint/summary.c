@@ -103,7 +103,7 @@ static bool is_real(const struct summary *summary, const char *path)
 /* With several trees, a relative path stands for one in each, and need be in only one. */
 int summary_check_paths(const struct summary *summary, struct error *err)
 {
-	const string_vec *only = &summary->coverage->scope.only;
+	const string_vec *only = &summary->coverage->typed;
 	const char *unknown = NULL;
 	size_t count = 0;
 	VEC_EACH (path, only) {

@@ -11,7 +11,6 @@
 #include "shell/warden/checkpoint/summary.h"
 #include "shell/warden/checkpoint/taking.h"
 
-#include <ctype.h>
 #include <getopt.h>
 #include <string.h>
 
@@ -31,7 +30,8 @@ static int find_changes(const struct session *session, struct store *store,
 		return -1;
 	session->outcome->newest = store->all.items[store->all.count - 1].id;
 	session->outcome->restored = summary->baselines.items[0].checkpoint.id;
-	text_cut(label, sizeof(label), "before the undo to %u", session->outcome->restored);
+	text_cut(label, sizeof(label), "before the undo to %u%s", session->outcome->restored,
+		 coverage->scope.only.count ? ", of its paths only" : "");
 	if ((saved && !(saved->label = arena_copy(&store->arena, label, err))) ||
 	    take_changes(store, &coverage->scope, &summary->baselines, saved, &summary->changes,
 			 err) < 0)
@@ -91,35 +91,6 @@ static const char *explain_miss(const struct change_entry *change,
 	}
 }
 
-/* PATH, or what the undo has replaced on the way to it. */
-static const char *widen(const change_vec *changes, const char *path)
-{
-	VEC_EACH (change, changes)
-		if (change->now && path_beneath(path, change->path))
-			return change->path;
-	return path;
-}
-
-/* The checkpoint holds only the paths that were named. */
-static void print_way_back(const struct session *session, const struct summary *summary)
-{
-	const struct scope *scope = &summary->coverage->scope;
-	printf("%swarden undo %s%s--to %u%s", session->name ? "sudo " : "", session->name ?: "",
-	       session->name ? " " : "", session->outcome->id, scope->only.count ? " --" : "");
-	VEC_EACH (path, &scope->only) {
-		fputs(" '", stdout);
-		for (const char *at = widen(&summary->changes, *path); *at; at++)
-			if (*at == '\'')
-				fputs("'\\''", stdout);
-			else if (iscntrl((unsigned char)*at))
-				printf("'$'\\%03o''", *at);
-			else
-				putchar(*at);
-		putchar('\'');
-	}
-	putchar('\n');
-}
-
 static void print_results(const struct session *session, const struct summary *summary,
 			  const struct restore_result *results)
 {
@@ -148,10 +119,10 @@ static void print_results(const struct session *session, const struct summary *s
 			       ? ": look for a new symlink to it with a hidden name"
 			       : "");
 	}
-	if (session->outcome->id) {
-		printf("Undid %zu of %zu changes. To get them back: ", done, compared);
-		print_way_back(session, summary);
-	}
+	if (session->outcome->id)
+		printf("Undid %zu of %zu changes. To get them back: %swarden undo %s%s--to %u\n",
+		       done, compared, session->name ? "sudo " : "", session->name ?: "",
+		       session->name ? " " : "", session->outcome->id);
 }
 
 /* A file may have been read-only just because of something that is now undone, such as a submodule
