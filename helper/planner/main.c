@@ -14,6 +14,7 @@
 #include "syscalls/confine.h"
 #include "traps/link_watch.h"
 #include "traps/own_files.h"
+#include "traps/recovery.h"
 
 #include <err.h>
 #include <string.h>
@@ -39,7 +40,9 @@ static int follow_on(struct plan **plan, bool reloads, struct traps_owner *owner
 		     &monitor_helper, &(struct monitor_request){ .kind = MONITOR_OPEN_JOURNALS },
 		     -1, err)) < 0)
 		return -1;
-	return reloads ? 0 : traps_recover(plan, owner, err);
+	if (!reloads)
+		return traps_recover(plan, owner, err);
+	return (*plan)->traps.roots.count > 0 ? recovery_postpone(owner->journals, err) : 0;
 }
 
 static int mount_share(void *arg, const char *path, size_t closed, struct error *err)

@@ -80,6 +80,8 @@ struct helper {
 	uint32_t serial;
 	struct services services;
 
+	bool has_journals; /* a planner has opened them */
+
 	int lock;      /* each of these three, or -1 */
 	int checks;    /* a fanotify group */
 	int own_files; /* what each watcher leaves for the next */

@@ -101,6 +101,7 @@ int handle_ceiling(struct request *request, struct error *err)
 int handle_open_journals(struct request *request, struct error *err)
 {
 	const struct account *account = &request->helper->next->ceiling.account;
+	request->helper->has_journals = true;
 	return request_open_state(request, JOURNALS_DIR, account->uid, account->gid, err);
 }
 

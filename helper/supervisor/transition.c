@@ -167,7 +167,8 @@ void transition_tear_down(struct helper *helper)
 	helper->plan = NULL;
 	(void)!planner_take_over(helper, &ignored);
 	/* If the watcher was killed, this tells the next one until when the sandbox could write. */
-	(void)utimensat(helper->lock, JOURNALS_DIR, NULL, AT_SYMLINK_NOFOLLOW);
+	if (helper->has_journals)
+		(void)utimensat(helper->lock, JOURNALS_DIR, NULL, AT_SYMLINK_NOFOLLOW);
 	/* It reads the cgroup's counters once more. */
 	if (serves)
 		(void)!broker_ask(helper, BROKER_END, -1, &ignored);

@@ -21,6 +21,7 @@ lib_traps_libtraps_la_SOURCES = \
 	lib/traps/named.c \
 	lib/traps/own_files.h \
 	lib/traps/records.c lib/traps/records.h \
+	lib/traps/recovery.c lib/traps/recovery.h \
 	lib/traps/relative_hooks.c \
 	lib/traps/repositories.c \
 	lib/traps/rule_list.c lib/traps/rule_list.h \

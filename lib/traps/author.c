@@ -139,20 +139,6 @@ static enum author by_journal(const struct journal_times *times, const struct it
 									: AUTHOR_HOST;
 }
 
-/* An idle watcher leaves its journal's times as they are, so root touches the journals' directory
- * when a sandbox has ended. */
-static enum author by_last_run(const struct inspector *inspector, const struct item *item)
-{
-	struct journal_times times = inspector->times;
-	struct stat dir;
-	if (fstat(inspector->client.journals, &dir) < 0)
-		return AUTHOR_SANDBOX;
-	long long ended_ns = TIME_NS(dir.st_mtim);
-	if (ended_ns >= times.until_ns)
-		times.until_ns = ended_ns + 1;
-	return by_journal(&times, item);
-}
-
 /* What earlier decisions say. Returns false if they say nothing. */
 static bool by_records(const struct inspector *inspector, const struct item *item,
 		       enum author *author)
@@ -197,7 +183,7 @@ enum author item_author(struct inspector *inspector, const struct item *item)
 		return AUTHOR_HOST;
 	}
 	if (shared)
-		return inspector->recovering ? by_last_run(inspector, item)
+		return inspector->recovering ? by_journal(&inspector->times, item)
 					     : share_author(inspector, item);
 	switch (inspector->blames_sandbox ? EVIDENCE_NONE : inspector->evidence) {
 	case EVIDENCE_CALLS:

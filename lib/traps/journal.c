@@ -57,6 +57,21 @@ void run_journal_close(struct journal *journal, bool done)
 	drop_fd(&journal->fd);
 }
 
+int run_journal_read_records(const struct left_run *run, struct records *records, struct error *err)
+{
+	for (const char *line = run->lines; line < run->lines + run->size;
+	     line += strlen(line) + 1) {
+		struct record *record = records_find(records, line + (*line != '\0'));
+		if (*line == JOURNAL_GONE && record)
+			records_remove(records, record);
+		if (*line == JOURNAL_HOSTS &&
+		    records_put(records, line + 1, &(struct identity){ 0 }, STANDING_PROTECTED,
+				err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 static bool is_about(int fd, const char *project)
 {
 	char line[PATH_MAX + 1];
@@ -70,21 +85,27 @@ static bool is_about(int fd, const char *project)
 static int take(int dir, const char *name, const char *project, run_journal_visit *visit, void *arg,
 		struct error *err)
 {
-	AUTO_CLOSE int fd = name[0] == '.' ? -1 : file_open_direct(dir, name, O_RDONLY);
+	AUTO_CLOSE int fd =
+		name[0] == '.' ? -1 : file_open_direct(dir, name, visit ? O_RDWR : O_RDONLY);
 	if (fd < 0 || !is_about(fd, project) || flock(fd, LOCK_EX | LOCK_NB) < 0 ||
 	    faccessat(dir, name, F_OK, AT_EACCESS) < 0)
 		return 0;
 	if (!visit)
 		return 1;
-	struct journal_times times;
+	struct left_run run;
 	size_t size = 0;
 	AUTO_FREE char *text = file_read_fd(fd, name, SIZE_LIMIT, &size, err);
-	if (!text || size < sizeof(times))
+	if (!text || size < sizeof(run.times))
 		return text ? 0 : -1;
-	memcpy(&times, text, sizeof(times));
-	if (times.until_ns > 0 &&
-	    visit(arg, times, text + sizeof(times), size - sizeof(times), err) < 0)
-		return -1;
+	memcpy(&run.times, text, sizeof(run.times));
+	run.lines = text + sizeof(run.times);
+	run.size = size - sizeof(run.times);
+	int keeps = run.times.until_ns > 0 ? visit(arg, &run, err) : 0;
+	/* If this fails, as on a full disk, the next start only looks again. */
+	if (keeps > 0)
+		(void)!pwrite(fd, memcpy(text, &run.times, sizeof(run.times)), size, 0);
+	if (keeps != 0)
+		return keeps;
 	return unlinkat(dir, name, 0) < 0 ? fail_errno(err, "cannot remove the journal %s", name)
 					  : 1;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "traps/records.h"
 
 #include <stdbool.h>
 
@@ -16,6 +17,9 @@ struct journal_times {
 #define JOURNAL_ROOT '='
 #define JOURNAL_HOSTS '+'
 #define JOURNAL_GONE '-'
+/* A root becomes one of these at a later start, which also puts the run's end in its times. */
+#define JOURNAL_WAITING '~'
+#define JOURNAL_DONE '.'
 
 struct journal {
 	int dir; /* the caller's; -1 if there is none, and then nothing is kept */
@@ -32,12 +36,21 @@ void run_journal_set_times(struct journal *journal, struct journal_times times);
 /* With DONE, removes it too. */
 void run_journal_close(struct journal *journal, bool done);
 
-/* LINES holds SIZE bytes, and ends with a NUL. */
-typedef int run_journal_visit(void *arg, struct journal_times times, const char *lines, size_t size,
-			      struct error *err);
+struct left_run {
+	struct journal_times times;
+	char *lines; /* SIZE bytes, and a NUL */
+	size_t size;
+};
+
+/* Adds the names that were the host's at RUN's end. */
+MUST_CHECK int run_journal_read_records(const struct left_run *run, struct records *records,
+					struct error *err);
+
+/* Returns 1 to keep the journal, as it has changed RUN; or 0, or -1. */
+typedef int run_journal_visit(void *arg, struct left_run *run, struct error *err);
 
 /* Calls VISIT for each journal in DIR whose run has ended and was about PROJECT, or any if that
- * is NULL, and removes it unless that fails. With VISIT NULL, only counts. Returns how many there
- * were, or -1. */
+ * is NULL, and removes it unless that fails or keeps it. With VISIT NULL, only counts. Returns how
+ * many there were, or -1. */
 MUST_CHECK int run_journal_each_left(int dir, const char *project, run_journal_visit *visit,
 				     void *arg, struct error *err);

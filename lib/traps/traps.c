@@ -4,8 +4,8 @@
 #include "base/reader.h"
 #include "plan/build.h"
 #include "traps/calls.h"
-#include "traps/journal.h"
 #include "traps/link_watch.h"
+#include "traps/recovery.h"
 #include "traps/watcher.h"
 
 #include <fcntl.h>
@@ -147,18 +147,13 @@ int traps_recover(struct plan **plan, const struct traps_owner *owner, struct er
 {
 	struct traps traps = { .plan = *plan, .owner = owner };
 	struct watcher_client client = client_of(&traps);
-	const string_vec *roots = &traps.plan->traps.roots;
-	int left = roots->count == 0 || owner->journals < 0
-			   ? 0
-			   : run_journal_each_left(owner->journals, watcher_project(*plan), NULL,
-						   NULL, err);
-	if (left <= 0)
-		return left;
-	int result = watcher_recover(*plan, &client, err);
+	if (traps.plan->traps.roots.count == 0 || owner->journals < 0)
+		return 0;
+	int result = recovery_run(*plan, &client, err);
 	tell_the_rest(&traps);
 	if (result < 0)
 		return fail_context(err, "cannot clean up after a run that was killed");
-	return plan_renew(plan, err);
+	return result > 0 ? plan_renew(plan, err) : 0;
 }
 
 static void tell_of_copies(evutil_socket_t fd, short what, void *traps)

@@ -457,62 +457,21 @@ int watcher_finish(struct watcher *watcher, bool ended, struct error *err)
 	return result;
 }
 
-struct recovery {
-	const struct plan *plan;
-	const struct watcher_client *client;
-};
-
-static int read_lines(struct inspector *inspector, const char *lines, size_t size,
-		      struct arena *arena, string_vec *roots, struct error *err)
+int watcher_look_back(const struct plan *plan, const struct watcher_client *client,
+		      const struct left_run *run, const string_vec *roots, struct error *err)
 {
-	for (const char *line = lines; line < lines + size; line += strlen(line) + 1) {
-		struct record *record = records_find(&inspector->records, line + (*line != '\0'));
-		if (*line == JOURNAL_GONE && record)
-			records_remove(&inspector->records, record);
-		if (*line == JOURNAL_HOSTS &&
-		    records_put(&inspector->records, line + 1, &(struct identity){ 0 },
-				STANDING_PROTECTED, err) < 0)
-			return -1;
-		if (*line == JOURNAL_ROOT && line[1] == '/' &&
-		    vec_add(arena, roots, err, line + 1) < 0)
-			return -1;
-	}
-	return 0;
-}
-
-static int recover_run(void *arg, struct journal_times times, const char *lines, size_t size,
-		       struct error *err)
-{
-	const struct recovery *recovery = arg;
-	AUTO_ARENA struct arena arena = { 0 };
-	string_vec roots = { 0 };
-	struct watcher *watcher = watcher_alloc(recovery->plan, recovery->client, err);
+	struct watcher *watcher = watcher_alloc(plan, client, err);
 	if (!watcher)
 		return -1;
 	struct inspector *inspector = &watcher->inspector;
 	inspector->client.protect = NULL;
 	inspector->recovering = inspector->last_look = true;
-	inspector->times = times;
-	if (recovery->plan->one_shot)
+	inspector->times = run->times;
+	if (plan->one_shot)
 		inspector->evidence = EVIDENCE_JOURNAL;
-	bool failed = read_lines(inspector, lines, size, &arena, &roots, err) < 0 ||
-		      open_watch(watcher, &roots, err) < 0 ||
+	bool failed = run_journal_read_records(run, &inspector->records, err) < 0 ||
+		      open_watch(watcher, roots, err) < 0 ||
 		      tree_watch_scan(inspector->watch, err) < 0 || reread(watcher, err) < 0;
 	release(watcher);
 	return failed ? -1 : 0;
-}
-
-/* An account's journals are all its sandbox's, whichever projects that has now. */
-const char *watcher_project(const struct plan *plan)
-{
-	return plan->one_shot ? plan->traps.roots.items[0] : NULL;
-}
-
-int watcher_recover(const struct plan *plan, const struct watcher_client *client, struct error *err)
-{
-	struct recovery recovery = { plan, client };
-	return run_journal_each_left(client->journals, watcher_project(plan), recover_run,
-				     &recovery, err) < 0
-		       ? -1
-		       : 0;
 }

@@ -69,9 +69,9 @@ MUST_CHECK int watcher_see_write(struct watcher *watcher, const char *path, bool
  * watched by another, the next start looks again. */
 MUST_CHECK int watcher_finish(struct watcher *watcher, bool ended, struct error *err);
 
-/* Whose journals PLAN's start takes, as run_journal_each_left has it. */
-const char *watcher_project(const struct plan *plan);
+struct left_run;
 
-/* Sets aside what killed runs have left in PLAN's project. */
-MUST_CHECK int watcher_recover(const struct plan *plan, const struct watcher_client *client,
-			       struct error *err);
+/* Sets aside what the killed RUN has left in ROOTS. */
+MUST_CHECK int watcher_look_back(const struct plan *plan, const struct watcher_client *client,
+				 const struct left_run *run, const string_vec *roots,
+				 struct error *err);

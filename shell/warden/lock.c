@@ -134,12 +134,14 @@ static int act_on(const char *name, const char *word, account_action *action, st
 	int now = stops ? count_left_journals(account.name) : 0;
 	if (now <= 0)
 		return 0;
-	(void)fail(err, "before you open one, log in to the account, which cleans up",
+	(void)fail(err,
+		   "before you open one, log in to the account while it has that project, which "
+		   "cleans up",
 		   "it is stopped, but its watcher did not finish, so a project may still hold a "
 		   "file that would run outside");
 	if (left >= 0 && now > left)
 		return -1;
-	/* No login removes the journal of an account that has lost all its projects. */
+	/* An earlier journal may wait for a project that never comes back. */
 	(void)fail_context(err, "%s", name);
 	warnx("warning: %s", error_line(err).text);
 	return 0;

@@ -275,21 +275,3 @@ time.sleep(1.5)"'
 	[[ $(set_aside) == .git/index ]]
 	warden stop agent
 }
-
-@test "a stop after a crash warns, and a login cleans up though the shares have changed since" {
-	as_plain 'mkdir -p {a,z}-other'
-	for other in a z; do
-		policy "filesystem = { share = [ \"/home/plain/$other-other\", \"$APP\" ]; };"
-		inside "export GIT_INDEX_FILE=.git/new; $(forge ../diary)"
-		settle
-		kill -STOP "$(pgrep -x warden-watcher)"
-		inside 'mv .git/{new,index}'
-		kill_watcher
-		run -0 warden stop agent
-		output_has 'its watcher did not finish'
-		share_in_policy
-		inside 'rm .git/index.warden-aside'
-		run -0 warden stop agent
-		[[ $output != *watcher* ]]
-	done
-}
