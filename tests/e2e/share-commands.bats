@@ -223,6 +223,24 @@ lines" && ln -sfn other link'
 	[[ $(cat "$APP"/{todo,src/b,"$odd"} | xargs) == 'mine bad bad' ]]
 }
 
+@test "with two shares it refuses a path that it lacks, and a share that has gone" {
+	as_plain 'mkdir -p second'
+	warden share agent "$APP"
+	warden share agent /home/plain/second
+	inside 'echo two | tee file new'
+	run -1 warden undo agent --yes -- file "$(seq -s ' ' 2000)"
+	output_has 'a path is longer than the system allows: 1 2 3'
+	run -0 warden undo agent --yes -- "$APP/file"
+	local id=${lines[-1]##* }
+	run -1 warden diff agent --since "$id" -- file "$APP/new"
+	output_has "and not $APP/new"
+	run -0 warden diff agent --since "$id" -- file
+	output_has '1 changed.'
+	warden unshare agent "$APP"
+	run -1 warden undo agent --yes --to "$id"
+	output_has 'which the sandbox can no longer write'
+}
+
 @test "the way back from an undo of a path works when another of its paths has gone again" {
 	owner 'touch other'
 	warden share agent "$APP"
@@ -248,11 +266,11 @@ lines" && ln -sfn other link'
 
 @test "a directory that is only named like a repository keeps its secrets" {
 	local secrets='site.git/logs/a.key {site,}.git/worktrees/fix/.env docs/refs/tags/.env'
-	local refs='{.bare,.git/modules/a/b}/{logs/,}refs/heads/load.env'
+	local refs='{.,.bare,.git/{,worktrees/a/}modules/a/b}/{logs/,}refs/heads/load.env'
 	owner "dirname $secrets $refs | xargs mkdir -p && echo token | tee $secrets && echo ref | tee $refs"
 	share_in_policy
 	run -0 inside "cat $secrets $refs | xargs"
-	output_is 'ref ref ref ref'
+	output_is 'ref ref ref ref ref ref ref ref'
 }
 
 @test "a change deep in the account's directory with a hidden name is named too" {

@@ -127,6 +127,12 @@ static const char *make_absolute(struct arena *arena, const char *base, const ch
 				 struct error *err)
 {
 	char path[PATH_MAX];
+	/* With room for a slash between the two, and for the one of a mark. */
+	if ((typed[0] == '/' ? 0 : strlen(base)) + strlen(typed) + 2 >= sizeof(path)) {
+		(void)fail(err, "give each path as an argument of its own",
+			   "a path is longer than the system allows: %.40s...", typed);
+		return NULL;
+	}
 	AUTO_FREE char *rest = strdup(typed);
 	text_cut(path, sizeof(path), "%s", typed[0] == '/' ? "/" : base);
 	for (char *at = rest, *name = NULL; (name = strsep(&at, "/"));) {
@@ -164,32 +170,35 @@ static int add_path(const struct session *session, struct choice *choice, const 
 	return 0;
 }
 
-/* Of any other path such a checkpoint cannot even say that it did not exist. */
-static int keep_to_held(struct choice *choice, struct error *err)
+/* Adds to the scope the typed paths from FIRST on, as far as the checkpoint holds them. Of any
+ * other it cannot even say that it did not exist. */
+static int narrow_scope(struct choice *choice, size_t first, struct error *err)
 {
 	struct coverage *coverage = choice->coverage;
+	const string_vec *typed = &coverage->typed;
+	const string_vec *holds = choice->held.count > 0 ? &choice->held : &choice->trees;
 	string_vec *only = &coverage->scope.only;
-	const char *outside = NULL;
-	if (choice->held.count == 0 || coverage->typed.count == 0) {
-		*only = choice->held.count > 0 ? choice->held : coverage->typed;
-		return 0;
-	}
-	VEC_EACH (typed, &coverage->typed) {
-		size_t before = only->count;
-		VEC_EACH (held, &choice->held) {
-			const char *inner = path_within(*typed, *held) ? *typed : *held;
-			if (path_within(inner, *typed) &&
+	size_t before = only->count;
+	for (const char **path = typed->items + first; path < typed->items + typed->count; path++)
+		VEC_EACH (held, holds) {
+			const char *inner = path_within(*path, *held) ? *path : *held;
+			if (path_within(inner, *path) &&
 			    vec_add(&coverage->arena, only, err, inner) < 0)
 				return -1;
 		}
-		if (only->count == before)
-			outside = *typed;
-	}
-	/* With several trees, a relative path stands for one in each. */
-	if (outside && (only->count == 0 || choice->trees.count == 1))
+	if (only->count == before)
 		return fail(err, "name no path, or another checkpoint",
-			    "the checkpoint holds only the paths of its undo, and not %s", outside);
+			    "the checkpoint holds only the paths of its undo, and not %s",
+			    typed->items[first]);
 	return 0;
+}
+
+static bool holds_any(const struct choice *choice)
+{
+	VEC_EACH (path, &choice->held)
+		if (overlaps(&choice->trees, *path))
+			return true;
+	return choice->held.count == 0 && choice->trees.count > 0;
 }
 
 int session_find_baselines(const struct session *session, struct store *store,
@@ -199,7 +208,7 @@ int session_find_baselines(const struct session *session, struct store *store,
 	struct choice choice = { store, coverage, baselines, .withheld = NULL };
 	if (choose_all(&choice, session->outcome->newest, when, lenient, err) < 0)
 		return -1;
-	if (baselines->count == 0 && choice.withheld)
+	if (!holds_any(&choice) && choice.withheld)
 		return fail(err,
 			    "\"warden share\" it again, which names the checkpoint to start from",
 			    "the checkpoint is of %s, which the sandbox can no longer write",
@@ -214,8 +223,13 @@ int session_find_baselines(const struct session *session, struct store *store,
 	unsigned id = 0;
 	coverage->scope.reverses_undo = when && session_parse_id(when, &id) &&
 					baselines->items[0].checkpoint.kind == CHECKPOINT_UNDO;
-	VEC_EACH (typed, &session->paths)
-		if (add_path(session, &choice, *typed, err) < 0)
+	if (session->paths.count == 0)
+		coverage->scope.only = choice.held;
+	VEC_EACH (typed, &session->paths) {
+		size_t first = coverage->typed.count;
+		if (add_path(session, &choice, *typed, err) < 0 ||
+		    narrow_scope(&choice, first, err) < 0)
 			return -1;
-	return keep_to_held(&choice, err);
+	}
+	return 0;
 }
