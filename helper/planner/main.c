@@ -35,14 +35,12 @@ static int send_ceiling(const struct flat_plan *ceiling, struct error *err)
 
 static int follow_on(struct plan **plan, bool reloads, struct traps_owner *owner, struct error *err)
 {
-	if ((*plan)->traps.roots.count > 0 &&
-	    (owner->journals = monitor_open(
-		     &monitor_helper, &(struct monitor_request){ .kind = MONITOR_OPEN_JOURNALS },
-		     -1, err)) < 0)
+	struct monitor_request request = { .kind = MONITOR_OPEN_JOURNALS };
+	if ((*plan)->traps.roots.count == 0)
+		return 0;
+	if ((owner->journals = monitor_open(&monitor_helper, &request, -1, err)) < 0)
 		return -1;
-	if (!reloads)
-		return traps_recover(plan, owner, err);
-	return (*plan)->traps.roots.count > 0 ? recovery_postpone(owner->journals, err) : 0;
+	return reloads ? recovery_postpone(owner->journals, err) : traps_recover(plan, owner, err);
 }
 
 static int mount_share(void *arg, const char *path, size_t closed, struct error *err)

@@ -100,7 +100,7 @@ static int read_records(struct store *store, struct error *err)
 	AUTO_LISTING DIR *listing = listing_open(store->dir);
 	if (!listing)
 		return fail_store(err);
-	for (const struct dirent *entry = NULL; errno = 0, (entry = readdir(listing));) {
+	for (const struct dirent *entry = NULL; (entry = listing_next(listing));) {
 		unsigned id = (unsigned)strtoul(entry->d_name, NULL, 10);
 		if (strcmp(entry->d_name, record_name(id).text) == 0 &&
 		    read_record(store, id, err) < 0)

@@ -58,7 +58,7 @@ int sweep_objects(struct store *store, struct error *err)
 		    mark_top(&marks, &checkpoint->top, err) < 0)
 			return -1;
 	AUTO_LISTING DIR *listing = listing_open(store->objects.dir);
-	for (const struct dirent *entry = NULL; listing && (errno = 0, entry = readdir(listing));) {
+	for (const struct dirent *entry = NULL; listing && (entry = listing_next(listing));) {
 		uint8_t hash[HASH_SIZE];
 		if (entry->d_name[0] != '.' &&
 		    !(hash_parse(entry->d_name, hash) && tfind(hash, &marks.hashes, by_hash)) &&

@@ -210,13 +210,12 @@ static int mark_paths(struct store *store, const struct scope *scope, const chan
 		return -1;
 	top->children = memcpy(all, top->children, top->count * sizeof(*top));
 	VEC_EACH (path, &scope->only) {
-		const char *way = widen(changes, *path);
-		const char *name = arena_format(&store->arena, err, "%s/", way);
-		bool known = false;
-		for (size_t i = 0; name && i < top->count; i++)
-			known |= strcmp(all[i].name, name) == 0;
+		const char *name = arena_format(&store->arena, err, "%s/", widen(changes, *path));
 		if (!name)
 			return -1;
+		bool known = false;
+		for (size_t i = 0; i < top->count; i++)
+			known |= strcmp(all[i].name, name) == 0;
 		if (!known)
 			all[top->count++] = (struct node){ name, "", .cover = COVER_SKIPPED };
 	}

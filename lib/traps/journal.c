@@ -1,9 +1,9 @@
 #include "traps/journal.h"
 
 #include "base/file.h"
+#include "base/listing.h"
 #include "base/text.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
@@ -113,16 +113,13 @@ static int take(int dir, const char *name, const char *project, run_journal_visi
 int run_journal_each_left(int dir, const char *project, run_journal_visit *visit, void *arg,
 			  struct error *err)
 {
-	AUTO_CLOSE int fd = openat(dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+	AUTO_LISTING DIR *listing = listing_open(dir);
 	if (!listing)
 		return fail_errno(err, "cannot list the journals of earlier runs");
-	take_fd(&fd);
 	int count = 0;
-	for (const struct dirent *entry = NULL; count >= 0 && (entry = readdir(listing));) {
+	for (const struct dirent *entry = NULL; count >= 0 && (entry = listing_next(listing));) {
 		int taken = take(dir, entry->d_name, project, visit, arg, err);
 		count = taken < 0 ? -1 : count + taken;
 	}
-	closedir(listing);
 	return count;
 }

@@ -3,11 +3,11 @@
 #include "base/arena.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/listing.h"
 #include "base/path.h"
 #include "base/platform.h"
 #include "base/text.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <search.h>
@@ -158,11 +158,10 @@ static int read_entries(struct walk *walk, const char *dir, unsigned interest, D
 	char path[PATH_MAX];
 	size_t length = strlen(dir) + 1;
 	text_cut(path, sizeof(path), "%s/", dir);
-	for (const struct dirent *entry = NULL; (errno = 0, entry = readdir(listing));) {
+	for (const struct dirent *entry = NULL; (entry = listing_next(listing));) {
 		const char *name = entry->d_name;
 		/* A longer path cannot be reported until it is moved up. */
-		if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ||
-		    length + strlen(name) >= sizeof(path))
+		if (length + strlen(name) >= sizeof(path))
 			continue;
 		memcpy(path + length, name, strlen(name) + 1);
 		bool deeper = is_dir(listing, entry);
