@@ -34,7 +34,7 @@ static enum access access_by_rules(const struct plan *plan, const char *path)
 	VEC_EACH (glob, &plan->globs)
 		if (glob->rule->access < access && path_within(path, glob->base) &&
 		    glob_covers(glob->pattern, path + (glob->base[1] ? strlen(glob->base) : 0)) &&
-		    !rule_excepts(plan, glob->rule, path + strlen(glob->base)))
+		    !rule_excepts(plan, glob->rule, glob->base, path))
 			access = glob->rule->access;
 	return access;
 }

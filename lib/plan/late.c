@@ -191,7 +191,7 @@ const struct plan_path *late_find(const struct plan *bare, const char *path, siz
 	VEC_EACH (glob, &bare->late.rules) {
 		size_t matched = match_length(glob, path);
 		if (matched > 0 && (!found || glob->rule->access < found->access) &&
-		    !rule_excepts(bare, glob->rule, path + strlen(glob->base)) &&
+		    !rule_excepts(bare, glob->rule, glob->base, path) &&
 		    takes_away(bare, glob->rule, path, matched)) {
 			found = glob->rule;
 			*length = matched;
@@ -216,7 +216,7 @@ bool late_hides_name(const struct plan *plan, const char *path)
 {
 	VEC_EACH (glob, &plan->late.rules)
 		if (glob->rule->access == ACCESS_NONE && match_length(glob, path) > 0 &&
-		    !rule_excepts(plan, glob->rule, path + strlen(glob->base)))
+		    !rule_excepts(plan, glob->rule, glob->base, path))
 			return true;
 	return false;
 }

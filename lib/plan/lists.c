@@ -72,7 +72,7 @@ static int on_match(void *arg, const void *tag, const char *path, mode_t type, s
 	if ((glob->wanted.links_only && !S_ISLNK(type)) || (glob->wanted.beside && !S_ISREG(type)))
 		return 0;
 	if (path_within(path, glob->base.path) &&
-	    rule_excepts(planner->plan, &glob->wanted.rule, path + strlen(glob->base.path)))
+	    rule_excepts(planner->plan, &glob->wanted.rule, glob->base.path, path))
 		return 0;
 	if (glob->follows && type != 0 && pending_is_own(planner, path))
 		return 0;

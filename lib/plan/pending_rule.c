@@ -39,10 +39,14 @@ bool rule_is_written(const struct plan_path *rule)
 	return rule->origin.source > SOURCE_PRESET;
 }
 
-bool rule_excepts(const struct plan *plan, const struct plan_path *rule, const char *rest)
+bool rule_excepts(const struct plan *plan, const struct plan_path *rule, const char *project,
+		  const char *path)
 {
 	if (rule->origin.source != SOURCE_PRESET || rule->kind != PATH_HIDDEN)
 		return false;
+	const char *rest = path + strlen(project);
+	if (fnmatch("*.git", project, 0) == 0 || strcmp(path_name(project), ".bare") == 0)
+		rest -= strlen(path_name(project)) + 1;
 	VEC_EACH (value, settings_list(&plan->policy.values, "filesystem.except"))
 		if (strcmp(value->origin.file, rule->origin.file) == 0 &&
 		    glob_covers(value->text + strlen("<project>"), rest))

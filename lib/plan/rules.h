@@ -74,9 +74,10 @@ const char *within_any(const string_vec *dirs, const char *path);
 /* Whether a person wrote this rule, as opposed to Warden or a preset. */
 bool rule_is_written(const struct plan_path *rule);
 
-/* Whether RULE is a preset's that leaves REST alone, which is a path from the top of its project.
- */
-bool rule_excepts(const struct plan *plan, const struct plan_path *rule, const char *rest);
+/* Whether RULE is a preset's that leaves PATH in PROJECT alone. A project that is named as a git
+ * directory counts with that name, as it would within another. */
+bool rule_excepts(const struct plan *plan, const struct plan_path *rule, const char *project,
+		  const char *path);
 
 /* The always-hidden and host-obeyed paths. Comes first, since grants are checked against them. */
 MUST_CHECK int builtin_add_protections(struct planner *planner, struct error *err);

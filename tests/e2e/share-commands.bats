@@ -265,12 +265,21 @@ lines" && ln -sfn other link'
 }
 
 @test "a directory that is only named like a repository keeps its secrets" {
-	local secrets='site.git/logs/a.key {site,}.git/worktrees/fix/.env docs/refs/tags/.env'
-	local refs='{.,.bare,.git/{,worktrees/a/}modules/a/b}/{logs/,}refs/heads/load.env'
+	local secrets='site.git/logs/a.key {site,}.git/worktrees/fix/.env {docs/,logs/,}refs/tags/.env'
+	local refs='{site.git,.bare,.git/{,worktrees/a/}modules/a/b}/{logs/,}refs/heads/load.env'
 	owner "dirname $secrets $refs | xargs mkdir -p && echo token | tee $secrets && echo ref | tee $refs"
 	share_in_policy
 	run -0 inside "cat $secrets $refs | xargs"
 	output_is 'ref ref ref ref ref ref ref ref'
+}
+
+@test "a bare repository that is shared itself shows such a branch, and hides a key" {
+	for dir in /home/plain/{lent.git,.bare}; do
+		owner "git init -q --bare $dir && git push -q $dir master:load.env && echo token >$dir/deploy.key"
+		policy "filesystem = { share = [ \"$dir\" ]; };"
+		run -0 as_agent "cd $dir && cat deploy.key && git log --format=%s load.env"
+		output_is first
+	done
 }
 
 @test "a change deep in the account's directory with a hidden name is named too" {
