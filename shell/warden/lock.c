@@ -111,13 +111,35 @@ static int record(const struct account *account, const char *action, struct erro
 }
 
 /* A watcher leaves its journal unless its last look is complete. */
-static int count_left_journals(const char *name)
+static int count_left_journals(const char *name, struct error *err)
 {
 	char path[PATH_MAX];
-	struct error ignored;
 	text_cut(path, sizeof(path), STATE_DIR "/%s/" JOURNALS_DIR, name);
 	AUTO_CLOSE int dir = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	return dir < 0 ? 0 : run_journal_each_left(dir, NULL, NULL, NULL, &ignored);
+	if (dir < 0)
+		return errno == ENOENT ? 0 : fail_errno(err, "cannot open %s", path);
+	return run_journal_each_left(dir, NULL, NULL, NULL, err);
+}
+
+/* After a stop. BEFORE is how many journals were left before it, or -1. */
+static int check_last_look(const char *name, int before, struct error *err)
+{
+	int left = count_left_journals(name, err);
+	if (left <= 0)
+		return left < 0 ? fail_context(err,
+					       "it is stopped, but its projects may not be clean")
+				: 0;
+	(void)fail(err,
+		   "before you open one, log in to the account while it has that project, which "
+		   "cleans up",
+		   "it is stopped, but its watcher did not finish, so a project may still hold a "
+		   "file that would run outside");
+	if (left > before)
+		return -1;
+	/* An earlier journal may wait for a project that never comes back. */
+	(void)fail_context(err, "%s", name);
+	warnx("warning: %s", error_line(err).text);
+	return 0;
 }
 
 static int act_on(const char *name, const char *word, account_action *action, struct error *err)
@@ -128,23 +150,10 @@ static int act_on(const char *name, const char *word, account_action *action, st
 	if (subject_confined(name, &account, err) < 0)
 		return action == account_stop && control_stop(name, &second) > 0 ? 0 : -1;
 	bool stops = action == account_stop || action == lock;
-	int left = stops ? count_left_journals(account.name) : 0;
+	int before = stops ? count_left_journals(account.name, &second) : 0;
 	if (action(&account, err) < 0 || record(&account, word, err) < 0)
 		return -1;
-	int now = stops ? count_left_journals(account.name) : 0;
-	if (now <= 0)
-		return 0;
-	(void)fail(err,
-		   "before you open one, log in to the account while it has that project, which "
-		   "cleans up",
-		   "it is stopped, but its watcher did not finish, so a project may still hold a "
-		   "file that would run outside");
-	if (left >= 0 && now > left)
-		return -1;
-	/* An earlier journal may wait for a project that never comes back. */
-	(void)fail_context(err, "%s", name);
-	warnx("warning: %s", error_line(err).text);
-	return 0;
+	return stops ? check_last_look(account.name, before, err) : 0;
 }
 
 /* In an emergency, a fault with one account must not spare the others. */

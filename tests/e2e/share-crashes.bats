@@ -46,7 +46,8 @@ stop_warns() {
 	share_only "$APP" "$OTHER"
 	as_agent true
 	[[ -z $(set_aside) && -e $OTHER/.mcp.json.warden-aside ]]
-	run -1 stop_warns
+	run -0 warden stop agent
+	output_lacks watcher
 }
 
 @test "what the owner makes after the crash stays, whichever sandboxes have run since" {
@@ -63,4 +64,16 @@ stop_warns() {
 	share_only "$APP"
 	as_agent true
 	[[ $(set_aside) == .mcp.json ]]
+}
+
+@test "a stop that cannot read the journals fails, and does not call the projects clean" {
+	local journals=/var/lib/warden/agent/journals
+	mv $journals{,.away}
+	run -0 warden stop agent
+	touch $journals
+	run warden stop agent
+	rm $journals
+	mv $journals{.away,}
+	((status == 1))
+	output_has "may not be clean: cannot open $journals"
 }
