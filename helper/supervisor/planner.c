@@ -23,8 +23,6 @@
 /* A login gives up long before, but a later one may find the sandbox built. */
 #define PLAN_PATIENCE_MS 600000
 #define LAST_LOOK_PATIENCE_MS 20000
-/* A file's time lags the clock by up to a tick. */
-#define TICK_NS 10000000LL
 
 /* Policy may be for root's eyes only. */
 int handle_open_policy(struct request *request, struct error *err)
@@ -316,7 +314,7 @@ int planner_take_over(struct helper *helper, struct error *err)
 	/* Before the old watcher's last look, so that no change falls between the two. */
 	struct watcher_order order = { clock_real_ns() };
 	if (helper->watcher) {
-		order.start_ns -= TICK_NS;
+		order.start_ns -= FILE_TICK_NS;
 		end_watcher(helper, &order);
 	}
 	if (!helper->planner || !helper->plan->watches)

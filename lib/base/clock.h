@@ -13,6 +13,9 @@ static inline long long clock_now_ms(void)
 
 #define SECOND_NS 1000000000LL
 
+/* A file's time lags the clock by up to a tick. */
+#define FILE_TICK_NS 10000000LL
+
 /* Of a struct timespec, or a struct statx_timestamp. */
 #define TIME_NS(time) ((time).tv_sec * SECOND_NS + (time).tv_nsec)
 

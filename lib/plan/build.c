@@ -1,5 +1,6 @@
 /* The steps of a plan, in order. */
 #include "plan/build.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -297,6 +298,7 @@ static struct plan *make(struct policy *policy, bool one_shot, struct plan_stage
 		return NULL;
 	}
 	plan->policy = *policy;
+	plan->begun_ns = clock_real_ns() - FILE_TICK_NS;
 	plan->stages = stages ? stages : arena_alloc(&plan->arena, sizeof(*stages), err);
 	policy->arena = (struct arena){ 0 };
 	plan->one_shot = one_shot || policy->use == POLICY_EXEC;

@@ -72,7 +72,9 @@ struct plan_stages {
 struct plan {
 	struct arena arena;
 	struct policy policy;
-	bool one_shot;     /* built in a user namespace, for one command */
+	bool one_shot; /* built in a user namespace, for one command */
+	/* A file with an earlier ctime was last changed before the plan read it. */
+	long long begun_ns;
 	bool in_place;     /* for a backend that cannot mount: see in_place.h */
 	const char *stage; /* then, a private directory that the backend makes */
 	const char *shell;

@@ -21,9 +21,6 @@
 /* No look-up of a path takes a thread so long. */
 #define CALL_CPU_LIMIT_NS 50000000LL
 
-/* A file's time lags the clock by up to a tick. */
-#define TICK_NS 10000000LL
-
 #define NONE (-1)
 
 /* Which argument is what. A call with no row promises no outcome. */
@@ -55,7 +52,8 @@ static bool is_at_rest(const struct calls *calls, int file)
 	/* A call that has created it, and is yet to open it, would have two outcomes. */
 	long long born_ns = TIME_NS(st.stx_btime);
 	for (size_t i = 0; i < calls->count; i++)
-		if (!calls->running[i].ended_ns && calls->running[i].began_ns < born_ns + TICK_NS)
+		if (!calls->running[i].ended_ns &&
+		    calls->running[i].began_ns < born_ns + FILE_TICK_NS)
 			return false;
 	return true;
 }

@@ -40,6 +40,21 @@ int settings_add_survey(struct inspector *inspector, const struct git_survey *su
 	return git_relative_add(&inspector->relative, &inspector->named.arena, survey, err);
 }
 
+/* Has the first look take up what has changed since the plan read it, of which no event tells. */
+static int catch_up(struct inspector *inspector, struct error *err)
+{
+	const struct plan *plan = inspector->plan;
+	for (const struct git_survey *survey = plan->survey; survey; survey = survey->next)
+		VEC_EACH (path, &survey->configs)
+			if (identify(*path).changed_ns >= plan->begun_ns &&
+			    add(inspector, *path, false, err) < 0)
+				return -1;
+	VEC_EACH (file, &inspector->settings.files)
+		if (file->seen.changed_ns >= plan->begun_ns)
+			file->seen = (struct identity){ 0 };
+	return 0;
+}
+
 int settings_start(struct inspector *inspector, struct error *err)
 {
 	const struct plan *plan = inspector->plan;
@@ -52,7 +67,7 @@ int settings_start(struct inspector *inspector, struct error *err)
 			if (within_any(&plan->traps.roots, *path) &&
 			    add(inspector, *path, true, err) < 0)
 				return -1;
-	return 0;
+	return catch_up(inspector, err);
 }
 
 /* The sandbox's own file is there for a moment, before it is set aside. */
