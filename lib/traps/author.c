@@ -43,9 +43,12 @@ static bool has_changed_since(const struct item *item, long long time_ns)
 static bool is_old(const struct inspector *inspector, const struct item *item)
 {
 	bool planned = !inspector->recovering && !traps_is_writable(inspector->plan, item->path);
-	/* At a reload, the sandbox ran while the plan was made. */
+	/* At a reload, the sandbox ran while the plan was made. The owner may edit meanwhile too.
+	 */
 	if (has_changed_since(item, inspector->times.start_ns))
-		return planned && inspector->evidence != EVIDENCE_OWNER;
+		return planned && (inspector->evidence != EVIDENCE_OWNER ||
+				   (!ON_MACOS && item_is_shared(inspector, item) &&
+				    share_holds_hosts_content(inspector, item)));
 	if (planned)
 		return true;
 	if (!item->trap || !inspector->recovering)

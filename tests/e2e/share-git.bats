@@ -91,6 +91,26 @@ reloads() {
 	wait_for is_read_only fourth
 }
 
+@test "so is one that is named between a plan and its watcher's first look, as is a hooks path" {
+	owner 'mkdir first second third && touch team.conf && git config include.path ../team.conf'
+	share_in_policy
+	inside 'touch {first,second,third}/file'
+	before_first_scan owner 'git config core.hooksPath first'
+	wait_for is_read_only first
+	before_first_scan owner 'echo "[core] hooksPath = second" >>team.conf'
+	wait_for is_read_only second
+	before_first_scan owner 'git config -f ~/hooks core.hooksPath third && git config --add include.path ../../hooks'
+	wait_for is_read_only third
+}
+
+@test "the owner's edit of a protected file at that time stays, and is read-only" {
+	owner 'echo one >.envrc'
+	share_in_policy
+	before_first_scan owner 'echo two >>.envrc'
+	[[ -z $(set_aside) ]]
+	cannot_write .envrc
+}
+
 @test "a change of an included file in the share reaches the running sandbox" {
 	owner 'mkdir first second third && touch team.conf dotfile && git config include.path ../team.conf
 		ln -s app/dotfile ~/.gitconfig'
